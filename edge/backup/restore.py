@@ -20,6 +20,7 @@ from edge.backup.contents import (
 from edge.journal.last_seen import LastSeen
 from edge.journal.losses import record_loss
 from edge.station import layout
+from edge.station.check_piece import ask_for_reading
 from edge.station.disk import refuse_network_share, size_in_words
 from edge.station.ownership import as_owner_of, nearest_existing, sole_use_of
 from edge.station.settings import Settings, load_settings, parse_settings
@@ -69,6 +70,8 @@ def restore(backup: Path, config: Path, keep_settings: bool = False, progress: P
             inbox.mkdir(parents=True, exist_ok=True)
     elif not inbox.is_dir():
         to_do.append(f"Make or mount the inbox, {inbox}.")
+    if settings.check:
+        to_do.append(f"Scan the check piece, core {settings.check.core_id}, before any production.")
     return Restored(contents, data_dir, set_aside, damaged, to_do)
 
 
@@ -187,6 +190,8 @@ def _swap(settings: Settings, config: Path, contents: Contents, stamp: str) -> l
         if not (data_dir / path.name).exists():
             path.rename(data_dir / path.name)
     LastSeen().save(data_dir)  # so that the station settles
+    if settings.check:  # the backup cannot know of a check that failed after it was made
+        ask_for_reading(data_dir, settings.check)
     later = f" Anything recorded later is in {aside}." if aside.exists() else ""
     record_loss(data_dir, f"The station was restored from a backup of {contents.made:%Y-%m-%d %H:%M}.{later}")
     sync_folder(data_dir)

@@ -14,6 +14,7 @@ from edge.station import layout
 from edge.station.settings import CheckTable
 from firmware_bridge.errors import UserError
 from firmware_bridge.files import write_atomically
+from firmware_bridge.reasons import Reason
 from models.measuring import table
 
 FORMAT = 1
@@ -36,7 +37,7 @@ class End:
 class CheckPiece:
     check: CheckTable
     ends: Mapping[int, End] = field(default_factory=dict)  # by the PLC's `position`
-    owed: bool = False  # a failure is known of, but not its reading, and none has come since
+    owed: bool = False  # it may have failed in a reading that is lost, and none has come since
 
     def after(self, position: int, measures: Mapping[str, float], at: float) -> "CheckPiece":
         """A gauge that is out of tolerance sets no baseline."""
@@ -53,12 +54,17 @@ class CheckPiece:
     def failures(self) -> list[str]:
         """One for each measure of each end whose last reading was out of tolerance."""
         if self.owed:
-            return ["It has had no reading since"]
+            return ["It has had no reading since it failed, or since the station was restored"]
         return [
             f"At end {position}, {self.deviation(end, name)}"
             for position, end in sorted(self.ends.items())
             for name in self.out_of_tolerance(end)
         ]
+
+    @property
+    def fault(self) -> str | None:
+        opening = "The check piece must be scanned" if self.owed else Reason.CHECK_FAILED.text
+        return ". ".join([opening, *self.failures]) if self.failures else None
 
     def out_of_tolerance(self, end: End) -> Iterator[str]:
         for name, tolerance in tolerances_mm(self.check).items():
@@ -107,6 +113,13 @@ def write_check_piece(data_dir: Path, piece: CheckPiece) -> None:
         "ends": {position: asdict(end) for position, end in piece.ends.items()},
     }
     write_atomically(data_dir / layout.CHECK_PIECE, json.dumps(stored, indent=1).encode())
+
+
+def ask_for_reading(data_dir: Path, check: CheckTable) -> None:
+    """Holds live production until the piece has been read again."""
+    with suppress(UserError):  # a file that cannot be read holds production as it is
+        if (piece := read_check_piece(data_dir, check)).ends:
+            write_check_piece(data_dir, replace(piece, owed=True))
 
 
 def retire_baselines(data_dir: Path, check: CheckTable) -> Path | None:

@@ -52,7 +52,7 @@ def restore(
         *(f"Left out, as missing or damaged in the backup: {name}" for name in done.damaged),
         *(f"When the backup was made: {sentence}" for sentence in done.contents.damage),
         *done.to_do,
-        "Make sure that no other PC runs this station. Then start it, and scan any check piece:",
+        "Make sure that no other PC runs this station. Then start it:",
         "sudo systemctl enable coregate && sudo systemctl restart coregate coregate-review"
         if config == SYSTEM_CONFIG
         else f"coregate run --config {config}",

@@ -22,7 +22,7 @@ def check(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Show the check piece's last readings against its baselines. Exit 1 if one is out of tolerance."""
+    """Show the check piece's last readings against its baselines. Exit 1 while it holds up production."""
     from edge.station.check_piece import read_check_piece, retire_baselines, tolerances_mm
     from edge.station.ownership import as_owner_of
     from edge.station.settings import load_settings
@@ -48,6 +48,8 @@ def check(
             state = "OUT OF TOLERANCE" if any(piece.out_of_tolerance(end)) else "within tolerance"
             readings = "; ".join(piece.deviation(end, name) for name in tolerances_mm(settings.check))
             print(f"End {position}, {local(end.last_at)}, {state}: {readings}")
+        if piece.owed:
+            print(f"{piece.fault}.")
         if overdue:
             print(overdue)
     raise typer.Exit(1 if piece.failures and not new_baseline else 0)

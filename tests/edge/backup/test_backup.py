@@ -11,9 +11,12 @@ from edge.archive.store import Archive, Shelf
 from edge.backup.create import back_up
 from edge.backup.restore import check, restore
 from firmware_bridge.errors import UserError
+from firmware_bridge.reasons import Reason
 from tests.bundles import good_scan
 from tests.command import coregate, wait_for
 from tests.desk import STATION_UID, Desk, needs_root, unplugged_plc
+from tests.edge.daemon.test_check_piece import SETTINGS
+from tests.edge.daemon.test_check_piece import check as read_piece
 from tests.edge.journal.test_damage import filled, rows
 from tests.released import copy_station
 from tests.station import station
@@ -63,6 +66,20 @@ def test_a_backup_of_a_running_station_brings_it_back_settling(tmp_path):
         wait_for(lambda: "settling" in [event["kind"] for event in line.rows("events")])
         assert any("restored from a backup" in warning for warning in line.status().warnings)
         assert line.inspect(good_scan(3)).reuse
+
+
+def test_a_restored_station_approves_nothing_until_the_check_piece_has_been_read(tmp_path):
+    with station(tmp_path / "station", "folder", SETTINGS) as line:
+        read_piece(line, 0.65, 0)
+        wait_for((line.data_dir / "check_piece.json").exists)
+        backup = coregate("backup", tmp_path, "--config", line.config).stdout.strip()
+        line.stop()
+        assert "Scan the check piece" in coregate("restore", backup, "--config", line.config).stdout
+        assert "was restored" in coregate("check", "--config", line.config, expect=1).stdout
+        line.start()
+        assert line.inspect(good_scan(5)).reason is Reason.CHECK_FAILED
+        read_piece(line, 0.65, 1)
+        assert line.inspect(good_scan(6)).reuse
 
 
 def test_a_replacement_pc_gets_every_stored_thing_and_the_settings(desk, tmp_path):
