@@ -4,6 +4,7 @@ The journal amends only its newest result. So it is enough to watch that one, an
 """
 
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -45,6 +46,8 @@ class Outbox:
         self._journal = schema.journal_path(data_dir)
         self._path = data_dir / layout.MQTT
         self._saved: Bookmark | None = None
+        self._followed: int | None = None  # a handle that stays with the journal, should it be moved away
+        self._follow_journal()
         self.bookmark_was_damaged = False
         try:
             self._bookmark = self._saved = self._load()
@@ -56,18 +59,11 @@ class Outbox:
 
     def waiting(self) -> list[Result]:
         """The oldest of them, in order. Raises `sqlite3.Error`."""
-        mark = self._bookmark
-        with self._reading() as journal:
-            if journal.execute("SELECT 1 FROM inspections WHERE id = ? AND at = ?", mark[:2]).fetchone():
-                first = mark.id
-            else:  # another journal, in which the numbers mean other rows
-                query = "SELECT min(id) FROM inspections INDEXED BY inspections_by_time WHERE at >= ?"
-                [first] = journal.execute(query, [mark.at]).fetchone()
-            query = (
-                f"SELECT {_COLUMNS} FROM inspections WHERE id >= ? AND code != 0 ORDER BY id LIMIT {_BATCH}"
-            )
-            results = [_result(row) for row in journal.execute(query, [first])]
-        return [result for result in results if _bookmark_of(result) != mark]
+        with _reading(connect_read_only(self._journal)) as journal:
+            if not self._has_bookmark(journal) and (left_behind := self._in_moved_journal()):
+                return left_behind
+            self._follow_journal()
+            return self._unconfirmed(journal)
 
     def confirm(self, result: Result) -> None:
         self._bookmark = _bookmark_of(result)
@@ -87,20 +83,52 @@ class Outbox:
         return Bookmark(int(fields["id"]), float(fields["at"]), int(fields["revision"]))
 
     def _newest(self) -> Bookmark:
-        with suppress(sqlite3.Error), self._reading() as journal:
+        with suppress(sqlite3.Error), _reading(connect_read_only(self._journal)) as journal:
             query = f"SELECT {_COLUMNS} FROM inspections WHERE code != 0 ORDER BY id DESC LIMIT 1"
             row = journal.execute(query).fetchone()
             return _bookmark_of(_result(row)) if row else Bookmark(0, 0.0, 0)
         return Bookmark(0, time.time(), 0)
 
-    @contextmanager
-    def _reading(self) -> Iterator[sqlite3.Connection]:
-        """Anew each time, since the daemon may have replaced the file, or be about to."""
-        with closing(connect_read_only(self._journal)) as journal:
-            journal.row_factory = sqlite3.Row
-            journal.text_factory = lambda text: text.decode(errors="replace")
-            journal.execute("BEGIN")
-            yield journal
+    def _has_bookmark(self, journal: sqlite3.Connection) -> bool:
+        query = "SELECT 1 FROM inspections WHERE id = ? AND at = ?"
+        return bool(journal.execute(query, self._bookmark[:2]).fetchone())
+
+    def _unconfirmed(self, journal: sqlite3.Connection) -> list[Result]:
+        mark = self._bookmark
+        if self._has_bookmark(journal):
+            first = mark.id
+        else:  # another journal, in which the numbers mean other rows
+            query = "SELECT min(id) FROM inspections INDEXED BY inspections_by_time WHERE at >= ?"
+            [first] = journal.execute(query, [mark.at]).fetchone()
+        query = f"SELECT {_COLUMNS} FROM inspections WHERE id >= ? AND code != 0 ORDER BY id LIMIT {_BATCH}"
+        results = map(_result, journal.execute(query, [first]))
+        return [result for result in results if _bookmark_of(result) != mark]
+
+    def _follow_journal(self) -> None:
+        """By O_PATH, since closing any other kind of handle would drop the daemon's locks on the file."""
+        with suppress(OSError):
+            former, self._followed = self._followed, os.open(self._journal, os.O_PATH)
+            if former is not None:
+                os.close(former)
+
+    def _in_moved_journal(self) -> list[Result]:
+        """The daemon finishes with a moved journal before it starts a new one, so that file stands still."""
+        with suppress(OSError, sqlite3.Error):
+            moved = Path(f"/proc/self/fd/{self._followed}").readlink()
+            if not moved.samefile(self._journal):
+                with _reading(sqlite3.connect(f"{moved.as_uri()}?mode=ro&immutable=1", uri=True)) as journal:
+                    return self._unconfirmed(journal)
+        return []
+
+
+@contextmanager
+def _reading(connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+    """For one look only, since the daemon may have replaced the file by the next, or be about to."""
+    with closing(connection) as journal:
+        journal.row_factory = sqlite3.Row
+        journal.text_factory = lambda text: text.decode(errors="replace")
+        journal.execute("BEGIN")
+        yield journal
 
 
 def _bookmark_of(result: Result) -> Bookmark:

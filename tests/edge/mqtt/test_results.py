@@ -65,6 +65,19 @@ def test_a_new_journal_is_sent_from_its_start_though_its_numbers_recur(tmp_path)
     assert send(outbox) == [(3, 0), (4, 0), (5, 0)]
 
 
+def test_what_was_unsent_in_a_journal_that_is_moved_away_goes_out_first(tmp_path):
+    record(tmp_path, approval(1))
+    outbox = Outbox(tmp_path)
+    record(tmp_path, approval(2), approval(3))
+    (tmp_path / "old").mkdir()
+    (tmp_path / "journal.db").rename(tmp_path / "old/2026.db")
+    for side_file in tmp_path.glob("journal.db-*"):
+        side_file.unlink()
+    record(tmp_path, approval(4))
+    assert [send(outbox) for _ in range(3)] == [[(2, 0), (3, 0)], [(4, 0)], []]
+    assert [path.name for path in (tmp_path / "old").iterdir()] == ["2026.db"]
+
+
 def test_a_clock_that_is_set_back_loses_nothing(tmp_path):
     record(tmp_path, approval(1))
     outbox = Outbox(tmp_path)
