@@ -92,7 +92,7 @@ def check_daemon(status: Status) -> Iterator[Finding]:
     faults = [fault for fault in status.faults if fault.reason not in _TOLD_BY_THEIR_OWN_CHECK]
     yield from map(Finding.of, faults)
     if not faults:
-        state = "it waits for the fault above" if status.faults else f"its state is: {status.state}"
+        state = "it waits for what has failed above" if status.faults else f"its state is: {status.state}"
         yield Finding(Grade.OK, f"It answers, and {state}")
     if status.settling:
         yield Finding(Grade.WARNING, f"It is settling: {status.settling.detail}", status.settling.remedy)

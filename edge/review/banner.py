@@ -8,6 +8,8 @@ from edge.station.settings import Settings
 from edge.station.status import NOT_RESPONDING, STARTING, STOPPED, Fault, Status
 from edge.station.times import duration
 
+GATHERING = "GATHERING"
+
 
 @dataclass(frozen=True)
 class Banner:
@@ -60,7 +62,7 @@ def _without_bundle(recipe: int | None, shadow: bool) -> Banner:
         remedy = f"Check the PLC's recipe, or run `coregate bundle install --recipe {recipe}`."
     if shadow:
         return Banner(
-            "GATHERING", "shadow", [(what, f"Scans are kept, and the PLC decides as before. {remedy}")]
+            GATHERING, "shadow", [(what, f"Scans are kept, and the PLC decides as before. {remedy}")]
         )
     spare = "To gather scans without discarding, set `station.shadow`."
     return Banner("NO BUNDLE", "fault", [(f"{what}: every core is discarded", f"{remedy} {spare}")])

@@ -27,6 +27,9 @@ def test_thirty_scans_and_a_written_rule_take_an_empty_station_live(tmp_path):
                 gathered = line.inspect(scan(0.5 + 0.1 * core, core, turn, 24 + core), core_id=core)
                 assert (gathered.verdict, gathered.reuse) == (Verdict.SHADOW_BAD_CORE, True)
         wait_for(lambda: len(list(line.data_dir.glob("archive/*/*.png"))) == 30)
+        said = coregate("status", *at).stdout
+        assert "State     gathering scans" in said
+        assert "fault" not in said.lower()
 
         coregate("log", "export", "--dataset", cores, "--unlabelled", *at)
         coregate("train", cores, "--limit", "depth_mm=1.2", "--limit", "length_mm=45", "--out", first)

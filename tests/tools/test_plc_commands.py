@@ -128,7 +128,7 @@ def test_a_port_in_use_is_a_clear_error(tmp_path):
         (["--url", "127.0.0.1"], "must start with tcp://"),
         (["--feed", "nowhere"], "not a folder"),
         (["--feed", "inbox"], "lies in the inbox"),
-        (["--feed", "none"], "no .png scans"),
+        (["--feed", "none"], "holds no scans"),
         (["--feed", "one", "--ends", "2"], "in pairs"),
         (["--feed", "one", "--proof"], "too few scans"),
         (["--url", "opc.tcp://127.0.0.1"], "both be OPC UA, or both Modbus"),

@@ -96,14 +96,17 @@ def status(config: Config = SYSTEM_CONFIG, as_json: Json = False) -> None:
 
 
 def _status_lines(found: "Status", settings: "Settings") -> Iterator[str]:
+    from edge.review.banner import GATHERING, banner
+
+    gathering = banner(found, settings).word == GATHERING  # the registers and --json call that a fault
     yield f"Station   {settings.station.name}, in {settings.capture.mode} mode"
     if found.running:
-        yield f"State     {found.state}"
+        yield f"State     {'gathering scans, while the PLC decides as before' if gathering else found.state}"
         yield f"PLC       {settings.plc.url}, {'connected' if found.plc_connected else 'not connected'}"
     else:
         yield f"State     {found.state}, so nothing is approved. Start it with `coregate run` or systemctl."
     for fault in found.faults:
-        yield f"Fault     {fault.detail.rstrip('.')}. {fault.remedy}"
+        yield f"{'Bundle' if gathering else 'Fault':10}{fault.detail.rstrip('.')}. {fault.remedy}"
     if found.settling:
         left = "" if found.settling_left_s is None else f" Back in step in {found.settling_left_s:.0f} s."
         yield f"Settling  {found.settling.detail}. {found.settling.remedy}{left}"

@@ -47,7 +47,7 @@ class Desk:
         self._ends = ends_in(trial.feed, capture.inbox, trial.proof) if trial.feed else []
         if len(self._ends) % trial.ends:
             raise UserError(f"{trial.feed} holds {len(self._ends)} ends, and --ends 2 takes them in pairs.")
-        self._narrator = Narrator(capture.late_scan_s, trial.proof)
+        self._narrator = Narrator(settings, trial.proof)
         self._news: queue.SimpleQueue[str | Exception | None] = queue.SimpleQueue()
         self._plc = SoftPlc(
             self._server(settings.plc_target, url),

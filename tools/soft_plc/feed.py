@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from firmware_bridge.errors import UserError
-from firmware_bridge.files import is_scan_name, is_system_folder
+from models.dataset.scan_paths import find_scans
 from tools.soft_plc.proof import MOST_HELD
 
 
@@ -15,9 +15,7 @@ def ends_in(folder: Path, inbox: Path, proof: bool) -> list[list[Path]]:
         raise UserError(f"{folder} lies in the inbox. Feed scans from another folder.")
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Give --feed a folder of scans.")
-    scans = sorted(path for path in folder.rglob("*") if _is_scan(path, folder))
-    if not scans:
-        raise UserError(f"{folder} holds no .png scans. `coregate simulate` makes some.")
+    scans = find_scans([folder])
     if not proof:
         return [[scan] for scan in scans]
     ends: dict[Path, list[Path]] = {}
@@ -29,11 +27,6 @@ def ends_in(folder: Path, inbox: Path, proof: bool) -> list[list[Path]]:
                 f"{end} holds too few scans. --proof needs a folder of {MOST_HELD + 1} or more for each end."
             )
     return list(ends.values())
-
-
-def _is_scan(path: Path, top: Path) -> bool:
-    folders = path.relative_to(top).parent.parts
-    return is_scan_name(path.name) and path.is_file() and not any(map(is_system_folder, folders))
 
 
 def copy_into(inbox: Path, scan: Path) -> None:

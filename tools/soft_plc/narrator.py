@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from edge.station.settings import Settings
 from firmware_bridge.reasons import Reason
 from firmware_bridge.registers import SameSurface, State, StationBlock, Verdict
 from tools.soft_plc.plc import reason_of
@@ -23,9 +24,10 @@ _SURFACE_WORDS: dict[int, str] = {
 class Narrator:
     """Says each change once. Ready and busy alternate with every core, so they count as one."""
 
-    def __init__(self, late_scan_s: float, proof: bool) -> None:
+    def __init__(self, settings: Settings, proof: bool) -> None:
         self._proof = proof
-        self._late_scan_s = late_scan_s
+        self._late_scan_s = settings.capture.late_scan_s
+        self._shadow = settings.station.shadow
         self._condition = ""
         self._result: tuple[int, ...] = ()
 
@@ -47,6 +49,8 @@ class Narrator:
             return self._condition
         if station.state == State.SETTLING:
             return f"The station is out of step, and settles for {self._late_scan_s:g} s."
+        if self._shadow and station.fault == Reason.NO_BUNDLE.number:
+            return "The station is ready. It has no bundle, so it only gathers scans."
         if station.state == State.FAULT or station.fault:  # with no bundle, it still gets busy
             return f"The station has a fault. {_explain(station.fault)}"
         return "The station is ready."
@@ -56,6 +60,8 @@ def _describe_result(station: StationBlock) -> str:
     reason = reason_of(station.reason)
     if station.verdict == Verdict.SHADOW_BAD_CORE and reason and not reason.condemns:
         return f"Result {station.result_id}: GATHERED (not judged, so the plant decides). {reason.text}."
+    if reason is Reason.CHECK_PIECE:
+        return f"Result {station.result_id}: CHECK PIECE (never reused). `coregate check` shows its reading."
     verdict = VERDICT_WORDS.get(station.verdict, f"DISCARD (unknown verdict {station.verdict})")
     score = "" if station.verdict == Verdict.UNJUDGED else f", score {station.score / 1000:.3f}"
     return f"Result {station.result_id}: {verdict}{score}. {_explain(station.reason)}"
