@@ -23,7 +23,8 @@ START: Place = (0, 0)
 END: Place = (2**62, 0)
 
 # Rows are fetched a batch at a time: a read left open, by a pager say, would let the daemon's WAL grow.
-_BATCH = 500
+# A batch this small stays in the processor's cache, and never wakes Python's garbage collector.
+_BATCH = 100
 # A range such as 20-29 passes over rows that nobody would label.
 _WORTH_A_LABEL = f"pixels NOTNULL AND NOT check_piece AND closed_as IS NOT {ClosedAs.TURNED_AGAIN}"
 

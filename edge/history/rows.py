@@ -15,6 +15,7 @@ from firmware_bridge.registers import ClosedAs
 Place = tuple[int, int]  # in the timeline: an inspection's id, then the id of an event that follows it
 
 FATES = {fate.value: fate for fate in Fate}  # five times as quick as Fate(name)
+OUTCOMES = {fate.value: fate.outcome for fate in Fate}
 PLC_DID: dict[int | None, str] = {each: each.name.lower().replace("_", " ") for each in ClosedAs}
 _TROUBLE = EventKind.FAULT, EventKind.SETTLING, EventKind.WITHDRAWN, EventKind.UNANSWERED, EventKind.WARNING
 
@@ -61,7 +62,8 @@ class InspectionRow(NamedTuple):
 
     @property
     def measures(self) -> dict[str, float]:
-        return dict(loads(self.measures_json))
+        measures: dict[str, float] = loads(self.measures_json)
+        return measures
 
     @property
     def timings_ms(self) -> dict[str, float]:
@@ -134,7 +136,7 @@ class InspectionRow(NamedTuple):
             "threshold": self.threshold,
             "detail": self.detail,
             "breach": Fragment(self.breach_json),
-            "outcome": self.fate.outcome,
+            "outcome": OUTCOMES[self.fate_name],
             "fate": self.fate_name,
             "shadow": bool(self.shadow),
             "withdrawn": self.withdrawn,

@@ -6,7 +6,7 @@ from pathlib import Path
 from edge.history.cores import Core, every_core
 from edge.history.fates import Fate
 from edge.history.reader import Journal, open_journal
-from edge.history.rows import PLC_DID, EventRow, InspectionRow
+from edge.history.rows import OUTCOMES, PLC_DID, EventRow, InspectionRow
 from edge.history.selection import Selection
 from edge.labels.label import Label
 from edge.reports.readings import MAIN_WEAR
@@ -81,10 +81,10 @@ def _event_cells(event: EventRow, station: str, columns: Sequence[str]) -> list[
 
 def _inspection_cells(row: InspectionRow, station: str, label: Label | None, names: list[str]) -> list[Cell]:
     """`verdict`, `reason` and `detail` say what came of it: an approval that was withdrawn is a discard."""
-    fate, breach = row.fate, row.breach or {}
-    stood = not (row.withdrawn and fate is Fate.UNJUDGED)
+    breach = row.breach or {}
+    stood = not (row.withdrawn and row.fate is Fate.UNJUDGED)
     return [
-        *(row.id, local(row.at), station, None, fate.outcome),
+        *(row.id, local(row.at), station, None, OUTCOMES[row.fate_name]),
         *((row.verdict, row.reason) if stood else ("discard", row.withdrawn)),
         *(row.why, "yes" if row.shadow else "no", row.withdrawn, row.score, row.threshold),
         *(row.core_id, row.position, row.recipe, PLC_DID.get(row.closed_as)),

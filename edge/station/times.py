@@ -2,7 +2,9 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, timezone
+from functools import cache
+from time import localtime
 
 from firmware_bridge.errors import UserError
 
@@ -58,7 +60,14 @@ def local(at: float) -> str:
 
 
 def iso(at: float) -> str:
-    return datetime.fromtimestamp(at).astimezone().isoformat(timespec="milliseconds")
+    """`astimezone` would take twice as long, which shows in a listing of the whole journal."""
+    return datetime.fromtimestamp(at).isoformat("T", "milliseconds") + _offset(localtime(at).tm_gmtoff)
+
+
+@cache
+def _offset(seconds: int) -> str:
+    """Such as +01:00."""
+    return time(tzinfo=timezone(timedelta(seconds=seconds))).isoformat().removeprefix("00:00:00")
 
 
 def exact(at: float) -> str:
