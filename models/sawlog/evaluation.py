@@ -1,4 +1,4 @@
-"""The experiment of Chabanet et al. (2022): every method, scored on the same 30 random splits."""
+"""The experiment of Chabanet et al. (2022): the methods, scored on the same 30 random splits."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,16 @@ from models.sawlog.knn import Neighbours
 from models.sawlog.methods import PAPERS, Learner, Method
 from models.sawlog.scans import Floats, Indices, Tell
 from models.sawlog.scores import SCORES, TTest, corrected_t_test
-from models.sawlog.trials import KnnTrial, Trial, choose, cross_validate, describe, trial_of, validate_all
+from models.sawlog.trials import (
+    KnnTrial,
+    Trial,
+    Validation,
+    choose,
+    cross_validate,
+    describe,
+    trial_of,
+    validate_all,
+)
 
 SPLITS = 30
 TRAIN_SHARE = 1500 / 2219
@@ -72,11 +81,23 @@ def evaluate(
         one_way = all_pairs(known.scans, announce_icp)
         for name, matrix in (ICP, one_way), (SYMMETRIC_ICP, one_way + one_way.T):
             results[name] = _scored(name, KnnTrial(Neighbours.from_matrix(matrix), baskets), baskets, splits)
-    for method, trial in trials.items():
+    chosen = choose(validations)
+    for method in _worth_scoring(list(trials), validations, chosen):
         # To choose between its two values of k within each split, a forest would take eight times as long.
         k = validations[method].k if method.learner is Learner.FOREST else None
-        results[method.name] = _scored(method.name, trial, baskets, splits, k)
-    return Evaluation(train_logs, test_logs, known.products, results, choose(validations).name)
+        results[method.name] = _scored(method.name, trials[method], baskets, splits, k)
+    return Evaluation(train_logs, test_logs, known.products, results, chosen.name)
+
+
+def _worth_scoring(
+    methods: list[Method], validations: dict[Method, Validation], chosen: Method
+) -> list[Method]:
+    """Forests take most of the time, so only the best is scored, unless they alone were asked for."""
+    forests = [method for method in validations if method.learner is Learner.FOREST]
+    if len(forests) in (0, len(validations)):
+        return methods
+    best = chosen if chosen in forests else min(forests, key=lambda method: validations[method].rmse)
+    return [method for method in methods if method is best or method not in forests]
 
 
 def _mean_basket(baskets: Floats, splits: list[Split]) -> Result:

@@ -4,7 +4,11 @@ import re
 import numpy as np
 import pytest
 
+from models.sawlog import evaluation
+from models.sawlog.basket_columns import ColumnChoice
+from models.sawlog.baskets import read_known_logs
 from models.sawlog.cloud import read_cloud
+from models.sawlog.methods import methods_for
 from models.tables import read_table
 from tests.command import coregate, json_lines
 from tools.sawmill.yard import write_yard
@@ -101,6 +105,15 @@ def test_evaluate_sets_the_methods_side_by_side(yard):
     assert list(rmse) == ["mean basket", "ESF", "dimensions", "dimensions, forest"]
     assert float(rmse["dimensions, forest"]) < float(rmse["ESF"]) < float(rmse["mean basket"])
     assert re.search(r"^dimensions, forest +better, p = ", text, re.MULTILINE)
+
+
+def test_evaluate_scores_only_the_best_forest_unless_forests_are_asked_for(tmp_path, monkeypatch):
+    monkeypatch.setattr(evaluation, "SPLITS", 2)
+    known = read_known_logs(*write_yard(tmp_path, logs=12, points=300, seed=0), print, ColumnChoice((), ()))
+    for learner, forests in (None, 1), ("forest", 3):
+        found = evaluation.evaluate(known, methods_for(None, learner), 0, print)
+        assert sum("forest" in name for name in found.results) == forests
+        assert {"ESF", found.chosen} <= set(found.results)
 
 
 def test_both_dissimilarities_beat_the_mean_basket(tmp_path):
