@@ -1,4 +1,4 @@
-"""Review at 100,000 inspections: every view and query, the page's cost to the daemon, and drift.
+"""Review at 100,000 inspections: every view and query, and the page's cost to the daemon.
 
 It needs the `dev` extra, and chromium on PATH.
 """
@@ -23,7 +23,6 @@ from firmware_bridge.geometry import CORE_RIG
 from firmware_bridge.scan_file import encode
 from models.judge import Judge
 from tools import desk
-from tools.bench import review_drift
 from tools.bench.common import (
     cost_of,
     fresh_scan,
@@ -40,8 +39,8 @@ from tools.soft_plc.plc import SoftPlc
 
 INSPECTIONS = 100_000
 DAYS = 90
-CORES_A_ROUND = 25
-ROUNDS = 6
+CORES_A_ROUND = 20
+ROUNDS = 2
 
 # Filters that match nothing are the slowest, since they look at every row.
 VIEWS = (
@@ -95,7 +94,6 @@ def main() -> None:
         _time_queries(line.config)
         _time_daemon(line, url)
         _time_page(line, url)
-    review_drift.main()
 
 
 def _time_views(url: str, data_dir: Path) -> None:
@@ -118,7 +116,7 @@ def _time_views(url: str, data_dir: Path) -> None:
 def _time_queries(config: Path) -> None:
     heading("`coregate log`", "Median ms, start-up included")
     for query in QUERIES + WHOLE_JOURNAL:
-        runs = range(5 if query in QUERIES else 1)
+        runs = range(3 if query in QUERIES else 1)
         costs = [cost_of(*desk.COREGATE, "log", *query.split(), "--config", config) for _ in runs]
         row(f"`{query}`", f"{1000 * statistics.median(cost.wall_s for cost in costs):.0f}")
 
@@ -143,13 +141,13 @@ def _time_page(line: Line, url: str) -> None:
     with browsing(shutil.which("chromium") or "chromium") as browser:
         page = browser.new_page(bypass_csp=True)  # for wait_for_function
         page.goto(url)
-        for turn in range(20):
+        for turn in range(14):
             time.sleep(turn % 7 * 0.05)  # out of step with the page's polling
             number, _, decided_at = line.inspect()
             page.wait_for_function("core => last.innerText.includes(core)", arg=f"core {number}")
             waits_ms.append(1000 * (time.monotonic() - decided_at))
     median, slowest = statistics.median(waits_ms), max(waits_ms)
-    print(f"\nA verdict shows in Chromium after {median:.0f} ms (median of 20; slowest {slowest:.0f} ms).")
+    print(f"\nA verdict shows in Chromium after {median:.0f} ms (median of 14; slowest {slowest:.0f} ms).")
 
 
 @contextmanager

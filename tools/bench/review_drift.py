@@ -1,4 +1,7 @@
-"""Whether a warning comes before a fouling window or a worn chuck costs cores, and none otherwise."""
+"""Whether a warning comes before a fouling window or a worn chuck costs cores, and none otherwise.
+
+It judges some 25,000 scans, and so is run by itself.
+"""
 
 import math
 import random

@@ -1,6 +1,7 @@
 """The sawlog tools on simulated logs of some 18,000 points, beside plain NumPy and Open3D.
 
-Open3D comes with the `bench` extra. Without it, ICP is timed alone.
+Open3D comes with the `bench` extra. Without it, ICP is timed alone. The commands are timed on a tenth of
+the paper's 2,219 logs, since all take some five minutes: `--logs 2219`.
 """
 
 import importlib.util
@@ -12,6 +13,7 @@ from itertools import permutations
 from pathlib import Path
 
 import numpy as np
+import typer
 
 from models.sawlog import esf
 from models.sawlog.cloud import read_cloud
@@ -26,19 +28,17 @@ from tools.sawmill.log import Log
 from tools.sawmill.yard import write_yard
 
 POINTS = 18_000
-PAPER_LOGS = 2219
 ICP_LOGS = 24
 SEED = 719
 
 
-def main() -> None:
+def main(logs: int = 222) -> None:
     rng = np.random.default_rng(SEED)
     clouds = [Log.random(rng).scan(rng, POINTS) for _ in range(50)]
     _time_esf(clouds)
     with tempfile.TemporaryDirectory() as scratch:
         _time_icp(clouds[:ICP_LOGS], Path(scratch))
-        for logs in (PAPER_LOGS // 10, PAPER_LOGS):
-            _time_commands(logs, Path(scratch, str(logs)))
+        _time_commands(logs, Path(scratch, "yard"))
 
 
 def _time_esf(clouds: list[Floats]) -> None:
@@ -145,4 +145,4 @@ def _resident_mb(pid: str) -> float:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)
