@@ -45,7 +45,8 @@ def check_plc(settings: Settings, status: Status) -> Iterator[Finding]:
     elif foreign := _fault(status, Reason.FOREIGN_REGISTERS):
         yield foreign
     elif status.plc_connected:
-        yield Finding(Grade.OK, f"The daemon is connected to {url}")
+        mark = "; the function block's mark is there" if status.plc_has_block else ""
+        yield Finding(Grade.OK, f"The daemon is connected to {url}{mark}")
     else:
         lost = Reason.PLC_LINK_LOST
         yield _fault(status, lost) or Finding(Grade.FAILED, f"{lost.text} at {url}", lost.remedy)

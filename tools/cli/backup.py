@@ -52,6 +52,7 @@ def restore(
         *(f"Left out, as missing or damaged in the backup: {name}" for name in done.damaged),
         *(f"When the backup was made: {sentence}" for sentence in done.contents.damage),
         *done.to_do,
+        "Install again any bundle that came after the backup: it may have had tighter limits.",
         "Make sure that no other PC runs this station. Then start it:",
         "sudo systemctl enable coregate && sudo systemctl restart coregate coregate-review"
         if config == SYSTEM_CONFIG
