@@ -48,6 +48,8 @@ class OneUser(DummyAuthorizer):  # type: ignore[misc]
 
 
 class Transfer(DTPHandler):  # type: ignore[misc]
+    ac_in_buffer_size = 1 << 20  # each write wakes the station, which reads the file again
+
     def enable_receiving(self, type: str, cmd: str) -> None:
         """FTP's default is text, which would change line ends inside a PNG."""
         super().enable_receiving("i", cmd)

@@ -111,6 +111,7 @@ class Daemon:
         if now >= self._chores_at:
             self._do_chores(now)
         self._report()
+        self._recorder.log_and_archive()
 
     def _sleep(self) -> None:
         if not (self._intake.inbox.has_work or self._intake.old_files.has_work):

@@ -52,6 +52,8 @@ class Recorder:
         self._saved: Memory | None = None
         self._held_back: deque[Record] = deque(maxlen=_MOST_HELD_BACK)
         self._unarchived: deque[Deposit] = deque(maxlen=_MOST_HELD_BACK)
+        self._to_log: list[Record] = []
+        self._to_archive: list[Deposit] = []
         self._opening: Future[Memory] | None = None
         self._tend_at = 0.0
         self._losses: list[str] = []
@@ -95,21 +97,27 @@ class Recorder:
                 self.journal.commit([*self._held_back, *records], memory)
                 self._held_back.clear()
                 self._saved, self._tend_at = memory, time.monotonic() + _TEND_AFTER_S
-                logs.record(records)
+                self._to_log += records
             elif time.monotonic() >= self._tend_at:
                 self.journal.tend()
                 self._tend_at = time.monotonic() + _TEND_AFTER_S
         except Refusal as fault:
             raise self._with_its_likely_cause(fault) from fault
-        while self._unarchived:
-            self.archivist.deposit(self._unarchived.popleft())
+        self._to_archive += [*self._unarchived, *deposits]
+        self._unarchived.clear()
+
+    def log_and_archive(self) -> None:
+        """What has been committed. It is a step of its own so that the PLC can be told first."""
+        records, deposits, self._to_log, self._to_archive = self._to_log, self._to_archive, [], []
+        logs.record(records)
         for deposit in deposits:
             self.archivist.deposit(deposit)
 
     def hold_back(self, records: Sequence[Record], deposits: Sequence[Deposit] = ()) -> None:
         self._held_back.extend(records)
         self._unarchived.extend(replace(deposit, data=None) for deposit in deposits)
-        logs.record(records)
+        self._to_log += records
+        self.log_and_archive()
 
     def has_seen(self, sha256: str, pixels: str) -> bool:
         """The archive counts too, since it outlasts a damaged journal."""
@@ -129,6 +137,7 @@ class Recorder:
 
     def close(self) -> None:
         self._closing.set()
+        self.log_and_archive()
         self.archivist.finish()
         if self._opening and not self._opening.done():
             return  # the next start takes the work up again

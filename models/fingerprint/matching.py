@@ -6,7 +6,7 @@ Markov's inequality it reaches 6 in at most one pair in a million. No threshold 
 
 import math
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import zip_longest
 
 import numpy as np
@@ -80,11 +80,17 @@ def _gain_by_window(found: Correlations) -> list[float]:
 
 def _moved_on(belief: Field, rows: int) -> Field:
     """By about so many rows. What is missing from a sum of 1 is spread over all places."""
-    reach = math.ceil(_MOST_PACE_ERROR * rows)
-    errors = np.arange(-reach, reach + 1, dtype=np.float32)
-    spread = 1 / (1 + (errors / (_ROUNDING_SD + _USUAL_PACE_ERROR * rows)) ** 2)  # with long tails
     moved = np.zeros_like(belief)
     moved[:, rows:] = belief[:, :-rows]
-    moved = np.convolve(moved.ravel(), spread / spread.sum(), "same").reshape(belief.shape)
+    moved = np.convolve(moved.ravel(), _pace_errors(rows), "same").reshape(belief.shape)
     moved += (1 - moved.sum()) / moved.size
     return moved
+
+
+@lru_cache(maxsize=64)
+def _pace_errors(rows: int) -> Field:
+    """The chance of each error in a move of so many rows."""
+    reach = math.ceil(_MOST_PACE_ERROR * rows)
+    errors = np.arange(-reach, reach + 1, dtype=np.float32)
+    spread: Field = 1 / (1 + (errors / (_ROUNDING_SD + _USUAL_PACE_ERROR * rows)) ** 2)  # with long tails
+    return spread / float(spread.sum())
