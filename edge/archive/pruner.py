@@ -1,12 +1,13 @@
 """Keeps the unlabelled scans within their quota, and the disk above its floor."""
 
 import shutil
-from collections import Counter, deque
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
 from edge.archive.store import Archive, Shelf
+from edge.archive.tally import Tally
 from edge.station.ownership import nearest_existing
 
 # Another program may need the room only for a moment, and a pruned scan is gone for good.
@@ -33,7 +34,7 @@ class _Shortage:
     pruned_at: float = 0
 
     def note_pruned(self, size: int, free_before: int, now: float) -> None:
-        self.step_bytes, self.expected_free, self.pruned_at = 2 * size, free_before + size / 2, now
+        self.step_bytes, self.expected_free, self.pruned_at = 2 * size or 1, free_before + size / 2, now
 
     def pruning_helps(self, free: int, now: float) -> bool:
         if free < self.expected_free and now - self.pruned_at >= TRY_AGAIN_S:
@@ -52,19 +53,15 @@ class Pruner:
         self._archive = archive
         self._quota_bytes = quota_bytes
         self._min_free_bytes = min_free_bytes
-        self._scans = {
-            shelf: deque(archive.oldest_first(shelf)) for shelf in (Shelf.APPROVED, Shelf.DISCARDED)
-        }
-        self._bytes = {shelf: sum(size for _, size in scans) for shelf, scans in self._scans.items()}
+        self._labelled_at = self._last_labelling()
+        self._tallies = {shelf: Tally(archive, shelf) for shelf in (Shelf.APPROVED, Shelf.DISCARDED)}
         for left_by_a_power_cut in archive.folder.glob("*/.*.draft"):
             with suppress(OSError):
                 left_by_a_power_cut.unlink()
         self._shortage: _Shortage | None = None
-        self._labelled_at = 0
 
-    def added(self, shelf: Shelf, sha256: str, size: int) -> None:
-        self._scans[shelf].append((sha256, size))
-        self._bytes[shelf] += size
+    def added(self, shelf: Shelf, size: int) -> None:
+        self._tallies[shelf].add(size)
 
     def has_given_up(self, size: int) -> bool:
         """After `make_room` said no: whether that was more than a passing shortage."""
@@ -97,7 +94,7 @@ class Pruner:
 
     @property
     def _used_bytes(self) -> int:
-        return sum(self._bytes.values())
+        return sum(tally.bytes for tally in self._tallies.values())
 
     def _free_bytes(self) -> int:
         """On the archive's own disk, which a link or a mount can make another than the journal's."""
@@ -106,25 +103,22 @@ class Pruner:
     def _prune(self, excess: float, limit: Limit) -> int:
         """Returns the size of what it took."""
         taken = 0
-        while taken < excess and any(self._scans.values()):
-            shelf = max(self._scans, key=lambda each: (self._bytes[each], len(self._scans[each])))
-            sha256, size = self._scans[shelf].popleft()
-            self._bytes[shelf] -= size
+        while taken < excess:
+            tally = max(self._tallies.values(), key=lambda each: (each.bytes, each.scans))
+            if (size := tally.delete_oldest()) is None:
+                break
             taken += size
-            with suppress(FileNotFoundError):  # labelled meanwhile
-                self._archive.path(shelf, sha256).unlink()
-                self.pruned[limit] += 1
+            self.pruned[limit] += 1
         return taken
 
     def _forget_labelled(self) -> None:
         """They have moved to their own shelf, which no limit counts."""
-        changed_at = 0
+        if (labelled_at := self._last_labelling()) != self._labelled_at:
+            self._labelled_at = labelled_at
+            for tally in self._tallies.values():
+                tally.recount()
+
+    def _last_labelling(self) -> int:
         with suppress(OSError):
-            changed_at = (self._archive.folder / Shelf.LABELLED).stat().st_mtime_ns
-        if changed_at == self._labelled_at:
-            return
-        self._labelled_at = changed_at
-        labelled = dict(self._archive.oldest_first(Shelf.LABELLED))
-        for shelf, scans in self._scans.items():
-            self._scans[shelf] = deque(scan for scan in scans if scan[0] not in labelled)
-            self._bytes[shelf] = sum(size for _, size in self._scans[shelf])
+            return (self._archive.folder / Shelf.LABELLED).stat().st_mtime_ns
+        return 0

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
@@ -35,15 +36,17 @@ class Archive:
         paths = (self.path(shelf, sha256) for shelf in Shelf)
         return next((path for path in paths if os.path.isfile(path)), None)  # noqa: PTH113  (never raises)
 
-    def oldest_first(self, shelf: Shelf) -> list[tuple[str, int]]:
-        """Each scan's hash and size."""
-        found = []
+    def listing(self, shelf: Shelf) -> Iterator[tuple[int, str, int]]:
+        """Each scan's time of storing in ns, its hash and its size."""
         with suppress(OSError), os.scandir(self.folder / shelf) as entries:
             for entry in (each for each in entries if each.name.endswith(".png")):
                 with suppress(OSError):  # pruned meanwhile
                     status = entry.stat()
-                    found.append((status.st_mtime_ns, entry.name.removesuffix(".png"), status.st_size))
-        return [(sha256, size) for _, sha256, size in sorted(found)]
+                    yield status.st_mtime_ns, entry.name.removesuffix(".png"), status.st_size
+
+    def oldest_first(self, shelf: Shelf) -> list[tuple[str, int]]:
+        """Each scan's hash and size."""
+        return [(sha256, size) for _, sha256, size in sorted(self.listing(shelf))]
 
     def read(self, sha256: str) -> bytes | None:
         """None if it has been pruned. Raises `DamagedScan` if its bytes are not those that were stored."""

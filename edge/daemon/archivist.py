@@ -100,7 +100,7 @@ class Archivist:
         try:
             fits = pruner.make_room(time.monotonic(), len(data))
             if fits and self.archive.add(deposit.shelf, deposit.sha256, data):
-                pruner.added(deposit.shelf, deposit.sha256, len(data))
+                pruner.added(deposit.shelf, len(data))
             # Left in the FTP inbox, scans would take the room that the floor keeps for the journal.
             expendable = deposit.fresh and self._settings.ftp is not None
             done = fits or (expendable and pruner.has_given_up(len(data)))

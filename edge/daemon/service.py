@@ -1,5 +1,6 @@
 """The daemon as a process: its lock, its log, its status socket and its signals."""
 
+import ctypes
 import os
 import signal
 from pathlib import Path
@@ -13,12 +14,15 @@ from edge.station.settings import Settings
 from edge.station.status import StatusServer
 from firmware_bridge.errors import UserError
 
+_M_ARENA_MAX = -8  # from glibc's malloc.h
+
 
 def run_station(settings: Settings) -> None:
     """Until SIGTERM or Ctrl-C."""
     data_dir = settings.station.data_dir
     refuse_network_share(data_dir)
     _refuse_root(data_dir)
+    _share_one_heap()
     with sole_use_of(data_dir):
         _refuse_unfinished_restore(data_dir)
         logs.start(data_dir)
@@ -27,6 +31,11 @@ def run_station(settings: Settings) -> None:
             signal.signal(number, lambda *_: daemon.stop())
         StatusServer(data_dir, lambda: (daemon.status, daemon.progress_at))
         daemon.run()
+
+
+def _share_one_heap() -> None:
+    """Else each thread that has once held a scan keeps megabytes that no other can use."""
+    ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _refuse_root(data_dir: Path) -> None:

@@ -54,7 +54,7 @@ def test_both_kinds_keep_half_of_a_full_archive_and_the_newest(tmp_path, rare):
         shelf = common if number % 10 else rare
         assert pruner.make_room(0, 1)
         archive.add(shelf, f"{number:03}", b".")
-        pruner.added(shelf, f"{number:03}", 1)
+        pruner.added(shelf, 1)
     assert {"070", "080", "090", "100", "097", "098", "099", "101"} <= set(left(archive))
     assert len(left(archive)) == 10
     assert pruner.pruned == {Limit.QUOTA: 91}
@@ -65,6 +65,21 @@ def test_a_scan_stops_counting_against_the_quota_once_it_is_labelled(archive):
     archive.keep_for_good("a3")
     assert pruner.make_room(0)
     assert len(left(archive)) == 6
+
+
+def test_scans_from_before_the_clock_was_set_back_go_first(archive):
+    os.utime(archive.path(Shelf.APPROVED, "a3"), (2**33, 2**33))
+    assert Pruner(archive, 500, 0).make_room(0)
+    assert left(archive) == ["a1", "a2", "d1", "d2", "kept"]
+
+
+def test_scans_that_someone_else_deleted_cost_no_other(archive):
+    pruner = Pruner(archive, 500, 0)
+    assert pruner.make_room(0)
+    for name in "a1", "a2":
+        archive.path(Shelf.APPROVED, name).unlink()
+    assert pruner.make_room(0, size=200)
+    assert left(archive) == ["a3", "d1", "d2"]
 
 
 def test_a_scan_larger_than_the_quota_costs_no_other(archive):
