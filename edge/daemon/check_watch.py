@@ -32,11 +32,8 @@ class CheckWatch:
     @property
     def failure(self) -> Refusal | None:
         """Baselines that cannot be read may have held one."""
-        if self._unreadable:
-            return Refusal(Reason.CHECK_FAILED, self._unreadable)
-        if failures := self._piece.failures:
-            return Refusal(Reason.CHECK_FAILED, ". ".join([Reason.CHECK_FAILED.text, *failures]))
-        return None
+        detail = self._unreadable or self._piece.fault
+        return Refusal(Reason.CHECK_FAILED, detail) if detail else None
 
     @property
     def warnings(self) -> dict[str, str]:
