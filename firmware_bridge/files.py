@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from collections.abc import Iterable
 from pathlib import Path
 
 # What operating systems and file servers keep on a disk for themselves: thumbnails, snapshots, deleted files.
@@ -28,12 +29,12 @@ def printable(name: str | Path) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
-def write_atomically(path: Path, data: bytes, mode: int = 0o666) -> None:
+def write_atomically(path: Path, data: bytes | Iterable[bytes], mode: int = 0o666) -> None:
     """On return the data is on disk. If interrupted, `path` still holds what it held before."""
     draft = path.parent / f".{secrets.token_hex(8)}.draft"
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
