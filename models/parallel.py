@@ -14,6 +14,9 @@ from rich.progress import MofNCompleteColumn, Progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# Threads queue for the interpreter while they measure. Past this many files, processes repay their start.
+MANY_FILES = 300
+
 # A reader may stop early, as `head` does. joblib's advice on the work left over is not for users.
 warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")
 

@@ -15,11 +15,10 @@ from firmware_bridge.scan_file import read_scan
 from models.bundle.manifest import RepeatScans
 from models.dataset.cores import Core, Dataset
 from models.dataset.counting import LEAST_CORES, CoreCount, count_cores
-from models.dataset.scan_paths import MANY_FILES
 from models.fingerprint import Fingerprint, find_twins, fingerprint_of
 from models.fingerprint.matching import Evidence
 from models.measuring.survey import column_sd_mm, survey
-from models.parallel import parallel_map
+from models.parallel import MANY_FILES, parallel_map
 from models.training.ends import repeat_scans_of, sort_into_ends
 from models.training.samples import Sample, Samples
 

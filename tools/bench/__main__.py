@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-# `accuracy` and `faults` take far longer, and are run by themselves.
+# `accuracy`, `faults` and `review_drift` take far longer, and are run by themselves.
 PARTS = ("scan", "station", "commands", "review", "sawlog")
 
 
