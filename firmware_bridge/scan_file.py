@@ -22,8 +22,8 @@ _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _FINEST_STEP_MM, _FARTHEST_MM = 1e-6, 1e6
 
 # glibc hands a scan's buffers back to the kernel after every scan, and faulting them in again takes a sixth
-# of the time to a verdict. Once it has freed one block of this size, it keeps smaller ones.
-np.empty(4_000_000, np.uint8)
+# of the time to a verdict, or more. Once it has freed one block of this size, it keeps smaller ones.
+np.empty(16_000_000, np.uint8)
 
 
 def read_bytes(path: Path) -> bytes:
