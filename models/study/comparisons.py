@@ -33,8 +33,10 @@ def forward_selection(spaces: Mapping[str, Values], good: Flags, folds: Sequence
     """The spaces in the order that raises kNN's recall most, each tried together with those before it."""
     chosen: dict[str, Trial] = {}
     while left := [name for name in spaces if name not in chosen]:
-        joined = {name: np.hstack([spaces[part] for part in (*chosen, name)]) for name in left}
-        trials = {name: run_trial(thesis_knn(), rows, good, folds) for name, rows in joined.items()}
+        trials = {}
+        for name in left:
+            rows = np.hstack([spaces[part] for part in (*chosen, name)])
+            trials[name] = run_trial(thesis_knn(), rows, good, folds, test_only=True)
         best, trial = max(trials.items(), key=lambda item: item[1].mean("recall"))
         chosen[best] = trial
     return chosen

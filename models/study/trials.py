@@ -108,7 +108,7 @@ def make_folds(split: Split, good: Flags, core: Indices) -> list[Fold]:
     return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tested]
 
 
-def run_trial(model: Any, rows: Values, good: Flags, folds: Sequence[Fold]) -> Trial:
+def run_trial(model: Any, rows: Values, good: Flags, folds: Sequence[Fold], test_only: bool = False) -> Trial:
     tests, trainings, training_ms = [], [], []
     for training, test in folds:
         if isinstance(model, RandomForestClassifier):
@@ -116,7 +116,8 @@ def run_trial(model: Any, rows: Values, good: Flags, folds: Sequence[Fold]) -> T
         start_s = time.thread_time()
         model.fit(rows[training], good[training])
         training_ms.append(1000 * (time.thread_time() - start_s))
-        approved = model.predict(rows)
+        approved, scored = np.zeros_like(good), test if test_only else slice(None)
+        approved[scored] = model.predict(rows[scored])
         tests.append(Confusion.of(good[test], approved[test]))
-        trainings.append(Confusion.of(good[training], approved[training]))
+        trainings.append(None if test_only else Confusion.of(good[training], approved[training]))
     return Trial(tuple(tests), tuple(trainings), tuple(training_ms))
