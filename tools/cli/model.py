@@ -4,7 +4,9 @@ import io
 import json
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from enum import StrEnum
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -103,7 +105,10 @@ def train(
     if not written:
         check_enough(count_cores((core.name, bool(core.good)) for core in data.cores), printable(dataset))
     key = _signing_key()
-    measured = measure_dataset(data)
+    # scikit-learn and matplotlib take seconds to load, which may as well pass while the workers measure.
+    with ThreadPoolExecutor(1) as loader:
+        loader.submit(import_module, "models.training.card")
+        measured = measure_dataset(data)
     for file, why in measured.left_out.items():
         print(f"Left out {printable(file)}: {why}.", file=sys.stderr)
     for note in measured.notes:
