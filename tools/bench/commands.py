@@ -4,6 +4,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import typer
+
 from edge.station.settings_template import create_station
 from firmware_bridge.geometry import CORE_RIG
 from firmware_bridge.scan_file import encode
@@ -13,6 +15,7 @@ from tools.bench.common import TEN_TIMES, Cost, cost_of, fresh_scan, heading, ro
 from tools.soft_plc.plc import SoftPlc
 
 _RECIPE = (sys.executable, recipe.__file__)
+_SCANS_OF_A_CORE = 10
 
 
 class Stopwatch:
@@ -28,8 +31,8 @@ class Stopwatch:
         )
         return self._time(f"`{name}`{note and ', '}{note}", desk.COREGATE, words, runs)
 
-    def recipe(self, words: str, note: str, runs: int = 1) -> Cost:
-        return self._time(f"The recipe's {words.split()[0]}, {note}", _RECIPE, words, runs)
+    def recipe(self, words: str, note: str) -> Cost:
+        return self._time(f"The recipe's {words.split()[0]}, {note}", _RECIPE, words, runs=1)
 
     def _time(self, name: str, program: tuple[str, ...], words: str, runs: int) -> Cost:
         arguments = [self.folder / word[1:] if word[0] == "@" else word for word in words.split()]
@@ -40,36 +43,39 @@ class Stopwatch:
         return cost
 
 
-def main() -> None:
+def main(cores: int = 16) -> None:
+    """The data sets that show how time and memory grow have so many cores, and ten times as many."""
     with tempfile.TemporaryDirectory() as scratch:
         watch = Stopwatch(Path(scratch))
         heading("Command", "Seconds", "Peak MB")
-        ratio = _time_training(watch)
+        _time_training(watch)
+        _time_data_set(watch, "small", cores)
+        ours = _time_data_set(watch, "large", 10 * cores)
+        theirs = watch.recipe("classify @recipe.joblib @large", _scans(10 * cores))
         _time_decoding(watch)
         _time_station(watch)
         watch.coregate("demo")
-        _time_ten_times_the_data(watch)
-    print(f"\n`classify` has {ratio:.2f} times the recipe's throughput.")
+    print(f"\n`classify` has {theirs.wall_s / ours.wall_s:.2f} times the recipe's throughput.")
 
 
-def _time_training(watch: Stopwatch) -> float:
+def _time_training(watch: Stopwatch) -> None:
     watch.coregate("simulate @usual --seed 31 --mill either", "540 scans")
     watch.coregate("train @usual --out @model.zip", "540 scans")
-    watch.coregate("gauge @usual --limit depth_mm=1.1 --out @gauge.html", "540 scans")
     watch.recipe("train @usual @recipe.joblib", "540 scans, with no validation")
-    watch.coregate("study @usual --out @study", "540 scans")
-    cost_of(
-        *desk.COREGATE,
-        "simulate",
-        watch.folder / "batch",
-        "--seed=32",
-        "--mill=either",
-        "--cores=160",
-        "--scans=10",
-    )
-    ours = watch.coregate("classify @batch --bundle @model.zip", "1,600 scans", runs=3)
-    theirs = watch.recipe("classify @recipe.joblib @batch", "1,600 scans", runs=3)
-    return theirs.wall_s / ours.wall_s
+
+
+def _time_data_set(watch: Stopwatch, name: str, cores: int) -> Cost:
+    """Returns the cost of `classify`."""
+    size = f"--cores={cores}", f"--scans={_SCANS_OF_A_CORE}"
+    cost_of(*desk.COREGATE, "simulate", watch.folder / name, f"--seed={1000 + cores}", "--mill=either", *size)
+    watch.coregate(f"train @{name} --out @{name}.zip", _scans(cores))
+    watch.coregate(f"gauge @{name} --limit depth_mm=1.1 --out @{name}.html", _scans(cores))
+    watch.coregate(f"study @{name} --out @{name}-study", _scans(cores))
+    return watch.coregate(f"classify @{name} --bundle @model.zip", _scans(cores))
+
+
+def _scans(cores: int) -> str:
+    return f"{cores * _SCANS_OF_A_CORE:,} scans"
 
 
 def _time_decoding(watch: Stopwatch) -> None:
@@ -85,7 +91,7 @@ def _time_decoding(watch: Stopwatch) -> None:
 
 def _time_station(watch: Stopwatch) -> None:
     at = "--config @station/station.toml"
-    watch.coregate("--help", runs=9)
+    watch.coregate("--help", runs=3)
     watch.coregate("init @spare")
     (watch.folder / "backups").mkdir()
     watch.coregate("limit @model.zip depth_mm=1.0 --out @tighter.zip")
@@ -95,24 +101,16 @@ def _time_station(watch: Stopwatch) -> None:
         watch.coregate(f"bundle install @model.zip --trust {at}", runs=3)
         with desk.daemon(config):
             for words in ("status", "log list", "bundle list"):
-                watch.coregate(f"{words} {at}", runs=9)
+                watch.coregate(f"{words} {at}", runs=3)
             watch.coregate(f"doctor {at}", runs=3)
             watch.coregate(f"backup @backups {at}")
             watch.coregate(f"doctor --support @support.zip {at}")
     watch.coregate("plc block", runs=3)
     (watch.folder / "stick").mkdir()
-    watch.coregate("train @usual --model knn --out @newer.zip", "540 scans")
-    watch.coregate("usb update @newer.zip @stick")
+    watch.coregate("usb update @large.zip @stick")
     watch.coregate(f"usb apply @stick {at}")
     watch.coregate(f"bundle rollback --allow-shadow {at}")
 
 
-def _time_ten_times_the_data(watch: Stopwatch) -> None:
-    watch.coregate("simulate @tenfold --seed 33 --mill either --cores 270", "5,400 scans")
-    watch.coregate("train @tenfold --out @tenfold.zip", "5,400 scans")
-    watch.coregate("classify @tenfold --bundle @model.zip", "5,400 scans")
-    watch.coregate("study @tenfold --out @tenfold-study", "5,400 scans")
-
-
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -35,7 +35,7 @@ from tools.soft_plc.block import Timers
 from tools.soft_plc.opcua_server import NodeServer, loopback_target
 from tools.soft_plc.plc import SoftPlc
 
-_IDLE_S = 5
+_IDLE_S = 3
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Setup:
     opc_ua: bool = False
     old_files: int = 0
     geometry: Geometry = CORE_RIG
-    cores: int = 150
+    cores: int = 100
 
 
 SETUPS = (

@@ -14,6 +14,7 @@ _HOLD_S = 0.3
 _MISHAPS_PER_MODE = 600  # each costs seconds, and a core only a tenth of one
 _LARGEST_SHARE = 0.25
 _CORES_PER_LINE = 3_300  # more lines wait side by side, but each one polls
+_OUTLIVED = [mishap for mishap in MISHAPS if not mishap.ends_daemon]
 
 
 @dataclass(frozen=True)
@@ -76,13 +77,21 @@ def full_run(cores: int, seed: int, proof: bool = True) -> list[Plan]:
     Two short lines come on top: one with the link's mishaps over OPC UA, and one with none.
     """
     lines, share = 2 + cores // _CORES_PER_LINE, min(_MISHAPS_PER_MODE / cores, _LARGEST_SHARE)
-    sparing = [mishap for mishap in MISHAPS if not mishap.ends_daemon]
     short = max(cores // 100, 60)
     plans = []
     for mode in "request", "folder":
         for line in range(lines):
             plans.append(
-                Plan(0, mode, (cores + line) // lines, MISHAPS if line else sparing, share, line % 2 == 0)
+                Plan(0, mode, (cores + line) // lines, MISHAPS if line else _OUTLIVED, share, line % 2 == 0)
             )
         plans += [Plan(0, mode, short, LINK_MISHAPS, opc_ua=True), Plan(0, mode, short, ())]
     return [replace(plan, seed=1000 * seed + number, proof=proof) for number, plan in enumerate(plans)]
+
+
+def long_run(cores: int, seed: int, proof: bool = True) -> list[Plan]:
+    """One daemon takes every core, and meets each mishap that it outlives about twice.
+
+    It is in folder mode, where a core waits for no poll of the PLC.
+    """
+    share = min(2 * len(_OUTLIVED) / cores, _LARGEST_SHARE)
+    return [Plan(seed, "folder", cores, _OUTLIVED, share, ftp=True, proof=proof)]

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from models.parallel import with_progress
-from tools.bench.faults.plan import Plan, full_run
+from tools.bench.faults.plan import Plan, full_run, long_run
 from tools.bench.faults.report import failures, report
 from tools.bench.faults.shift import Shift, work_shift
 from tools.bench.faults.stock import Stock
@@ -48,13 +48,15 @@ def benchmark(
     cores: Annotated[int, typer.Option(min=20, help="How many pass in each mode.")] = 2500,
     seed: Annotated[int, typer.Option(min=0, help="Chooses the cores, the mishaps and their moments.")] = 1,
     proof: Annotated[bool, typer.Option(help="Without the block's proof, the benchmark must fail.")] = True,
+    one_daemon: Annotated[bool, typer.Option(help="Take all cores through one, to show any leak.")] = False,
     keep: Annotated[Path | None, typer.Option(help="Leave the stations, with their logs, here.")] = None,
 ) -> None:
     """Take simulated cores through real stations under seeded faults. Exit 1 if a target is missed."""
     if keep and keep.exists():
         raise typer.BadParameter(f"{keep} exists. Name a new folder.")
+    plans = (long_run if one_daemon else full_run)(cores, seed, proof)
     with tempfile.TemporaryDirectory() as scratch:
-        shifts = run(full_run(cores, seed, proof), keep.absolute() if keep else Path(scratch))
+        shifts = run(plans, keep.absolute() if keep else Path(scratch))
     print("\n".join(report(shifts)))
     raise typer.Exit(any(failures(shift) for shift in shifts))
 
