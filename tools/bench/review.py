@@ -79,7 +79,7 @@ class Line:
         number = next(self._numbers)
         data = encode(fresh_scan(CORE_RIG, number), compress_level=1)
         deliver = partial(write_scan, self._inbox / f"{number}.png", data)
-        return number, *timed_inspection(self._plc, deliver, turn_s=0.2, core_id=number)
+        return number, *timed_inspection(self._plc, deliver, turn_s=0.1, core_id=number)
 
 
 def main() -> None:
