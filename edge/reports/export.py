@@ -1,6 +1,7 @@
 """The journal as tables for a spreadsheet: a row for each scan and event, or one for each core."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 
 from edge.history.cores import Core, every_core
@@ -58,9 +59,9 @@ def save_csv(path: Path, lines: Iterable[bytes]) -> int:
     """The number of rows below the heading."""
     if path.suffix.lower() != ".csv":
         raise UserError(f"{path} does not end in .csv. Name a CSV file; for a data set, use --dataset.")
-    written = list(lines)
-    write_atomically(path, b"".join(written))
-    return len(written) - 2  # the byte order mark comes as a line of its own
+    written = count()
+    write_atomically(path, (line for line, _ in zip(lines, written, strict=False)))
+    return next(written) - 2  # the byte order mark comes as a line of its own
 
 
 def _measure_names(journal: Journal, selection: Selection) -> list[str]:
