@@ -69,7 +69,7 @@ def _time_data_set(watch: Stopwatch, name: str, cores: int) -> Cost:
     size = f"--cores={cores}", f"--scans={_SCANS_OF_A_CORE}"
     cost_of(*desk.COREGATE, "simulate", watch.folder / name, f"--seed={1000 + cores}", "--mill=either", *size)
     watch.coregate(f"train @{name} --out @{name}.zip", _scans(cores))
-    watch.coregate(f"gauge @{name} --limit depth_mm=1.1 --out @{name}.html", _scans(cores))
+    watch.coregate(f"gauge @{name} --limit depth_mm=1.1 --out @{name}-gauge.html", _scans(cores))
     watch.coregate(f"study @{name} --out @{name}-study", _scans(cores))
     return watch.coregate(f"classify @{name} --bundle @model.zip", _scans(cores))
 
