@@ -12,6 +12,7 @@ from tests.command import coregate, json_lines, wait_for
 from tests.desk import STRANGER, bundle_of
 from tests.vm.guest import PATIENCE_S, format_stick, host
 
+SEEDS = 5  # of good scans. As many again are spare
 SETTINGS = "/etc/coregate/station.toml"
 SOFT_PLC = "/srv/new/built/bin/coregate plc simulate"
 TO_OPC_UA_AND_MQTT = r"""
@@ -33,7 +34,7 @@ def lay_out(root):
     (srv / "first.zip").write_bytes(bundle_of(1).data)
     (srv / "upload.py").write_text(UPLOAD)
     (srv / "opcua.sed").write_text(TO_OPC_UA_AND_MQTT)
-    for seed in range(5):
+    for seed in range(2 * SEEDS):
         (srv / f"good-{seed}.png").write_bytes(good_scan(seed))
 
 
@@ -80,13 +81,26 @@ def await_page(guest, path):
 
 
 def approves(guest, seed):
-    """A scan goes in by FTP on port 21, and the soft PLC reads an approval."""
-    seen = "$(journalctl -u soft-plc -o cat | grep -c ': APPROVE')"
-    await_ready(guest)
-    before = guest.run(f"echo {seen}")
-    upload(guest, seed)
-    guest.until(f"test {seen} -gt {before}")
-    return json_lines(guest.run("coregate log list --json"))
+    """A scan goes in by FTP on port 21, and the soft PLC reads an approval. Returns the scans that stand.
+
+    A busy host can hold the emulated PC up for longer than a heartbeat may take. The station then rightly
+    withdraws its verdict, and another scan is sent.
+    """
+    approvals = "$(journalctl -u soft-plc -o cat | grep -c ': APPROVE')"
+    hold_ups = "$(journalctl -u coregate -o cat | grep -c 'was held up')"
+    for each in seed, seed + SEEDS:
+        await_ready(guest)
+        approved, held_up = guest.run(f"echo {approvals} {hold_ups}").split()
+        upload(guest, each)
+        guest.until(f"test {approvals} -gt {approved} || test {hold_ups} -gt {held_up}")
+        if guest.run(f"echo {approvals}") != approved:
+            return standing_scans(guest)
+    raise AssertionError("The PC was held up twice")
+
+
+def standing_scans(guest):
+    rows = json_lines(guest.run("coregate log list --json"))
+    return [row for row in rows if "station_stalled" not in json.dumps(row)]
 
 
 @contextmanager

@@ -5,7 +5,17 @@ import shutil
 from tests.command import json_lines
 from tests.desk import bundle_of
 from tests.released import FOLDER
-from tests.vm.story import SETTINGS, approves, await_ready, pid, staged, start_soft_plc, upload, wipe
+from tests.vm.story import (
+    SETTINGS,
+    approves,
+    await_ready,
+    pid,
+    staged,
+    standing_scans,
+    start_soft_plc,
+    upload,
+    wipe,
+)
 
 OLD_SETTINGS = """
 [station]
@@ -81,7 +91,7 @@ def upgrades_offline_with_a_new_bundle_and_keeps_settings_and_data(guest):
     def gist(rows):
         return [(row["id"], row["verdict"], row["reason"], row["measures"]) for row in rows]
 
-    before = inspections(guest)
+    before = standing_scans(guest)
     options = " ".join(f"--bundle {recipe}={file}" for recipe, file in BUNDLES)
     install = f"PIP_COMPILE=false python3 /srv/new/wheels/install.py {options} --trust"  # saves minutes
     assert "Installed and running" in guest.run(install)
