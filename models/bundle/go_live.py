@@ -55,6 +55,7 @@ class Standing:
     """`obstacles` says, for each thing that keeps the bundle in shadow, what would remove it."""
 
     obstacles: tuple[str, ...]
+    grounds: str  # for going LIVE
 
     @property
     def live(self) -> bool:
@@ -62,7 +63,7 @@ class Standing:
 
     def __str__(self) -> str:
         if self.live:
-            return "LIVE: validation meets the station's limits, so its approvals count."
+            return f"LIVE: {self.grounds}, so its approvals count."
         return "SHADOW: " + " ".join(self.obstacles)
 
 
@@ -86,7 +87,10 @@ def standing(manifest: "Manifest", policy: Policy) -> Standing:
         )
     if policy.shadow:
         obstacles.append("station.shadow is true. Set it to false to let the station decide.")
-    return Standing(tuple(obstacles))
+    grounds = (
+        "the gauge is fit for the written limits" if written else "validation meets the station's limits"
+    )
+    return Standing(tuple(obstacles), grounds)
 
 
 def _unproven(evidence: Evidence, policy: Policy) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from firmware_bridge.scan import Scan
+from models.measuring.grain import grain_length_mm
 from models.measuring.grid import longest_run, quantile
 from models.measuring.places import Reading
 from models.measuring.relief import Relief
@@ -21,7 +22,7 @@ def rig_readings(scan: Scan) -> dict[str, Reading]:
     return readings
 
 
-def capture_readings(relief: Relief, turn: Turn) -> dict[str, Reading]:
+def capture_readings(scan: Scan, relief: Relief, turn: Turn) -> dict[str, Reading]:
     cells, dy_mm, dx_mm = relief.cells, relief.cells.rows.cell_mm, relief.cells.columns.cell_mm
     in_view, every_row = np.flatnonzero(cells.in_view), range(len(cells.taken))
     wall_mm = relief.wall.heights_mm[:, in_view[[0, len(in_view) // 2, -1]]]
@@ -37,6 +38,7 @@ def capture_readings(relief: Relief, turn: Turn) -> dict[str, Reading]:
         "turns": Reading(len(every_row) / turn.rows),
         # A whole turn ends at the height at which it began.
         "end_step_mm": Reading(abs(float(wall_mm[turn.rows - 1, 1] - wall_mm[0, 1]))),
+        "grain_mm": Reading(grain_length_mm(scan, cells)),
         "stalled_mm": Reading(len(turn.stalled) * dy_mm, cells.place(turn.stalled)),
         "retraced_share": Reading(turn.mirrored_share, cells.place(turning)),
     }

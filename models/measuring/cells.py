@@ -13,6 +13,9 @@ from models.measuring.places import Place
 T = TypeVar("T", np.uint8, np.uint16)
 
 TIP_MM = 1.2
+# Relief within this of the wall is the board's own unevenness, and no damage. The rule is 0.25 mm; a
+# little less is taken, so that noise does not break a mark that only just meets it.
+PLAIN_MM = 0.22
 # Brightness and repeats are compared in squares of so many cells: about 5 mm, the size of a screw's head.
 PATCH_CELLS = 4
 # Less than this cannot be levelled: the rows and columns of cells, and the share of them that was seen.

@@ -1,4 +1,4 @@
-"""Step 6: finds the marks as unbroken stretches of damaged profiles, and measures each."""
+"""Step 7: finds the marks as unbroken stretches of damaged profiles, and measures each."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from models.measuring.sections import sections_of
 from models.measuring.turn import Turn
 
 # A strip of wall narrower than this gives a jaw nothing to bear on, so the marks beside it count as one.
-_BRIDGED_MM = 2.3
+_BRIDGED_MM = 1.8
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,7 @@ def _stretches(values_mm: Field, threshold_mm: float, gap: float) -> list[tuple[
         return [(0, rows)]
     # Cut open at the lowest value, so that no stretch lies across the ends.
     excess_mm = np.concatenate([values_mm[lowest:], values_mm[: lowest + 1]]) - threshold_mm
+    excess_mm = excess_mm.clip(-threshold_mm, threshold_mm)  # so a sheer edge falls midway between two rows
     starts, ends = (
         (after - excess_mm[after] / (excess_mm[after] - excess_mm[after - 1]) + lowest).tolist()
         for after in runs(excess_mm > 0)

@@ -1,10 +1,11 @@
-"""Step 5: what each profile shows of the marks, as if the core were cut through there."""
+"""Step 6: what each profile shows of the marks, as if the core were cut through there."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from firmware_bridge.scan import Scan
+from models.measuring.cells import PLAIN_MM
 from models.measuring.grid import Field, Mask, column_sums, dilated, row_sums, runs
 from models.measuring.relief import Relief
 from models.measuring.seam import PLY_MM
@@ -14,6 +15,8 @@ from models.measuring.tip import fall_in_shadow, tip_readings
 _WIDTH_SHARE = 0.15
 # How far round the core a mark's shallow end may lie from its deep part.
 _NEARBY_MM = 10.0
+# The crest or trough of a wave is shorter than this, and fades out less steeply.
+_LONGEST_WAVE_MM, _WAVE_SLOPE = 18.0, 0.06
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +48,16 @@ def sections_of(scan: Scan, relief: Relief) -> Sections:
     rows, rank = np.arange(len(widest)), (widest * _WIDTH_SHARE).astype(np.intp)
     ordered_mm = np.sort(heights_mm, axis=1)
     depth_mm, ridge_mm = _gauged(scan, relief, heights_mm, on_seam, track[1].start)
+    # The mean over the track has little grain in it, so it need not clear the wider band of coarse board.
+    weights = np.square(column_sums(damaged))
+    mean_mm, spared_mm = relief.heights_mm[track] @ (weights / weights.sum()), plain_mm - PLAIN_MM
+    gentle = ~dilated(np.abs(np.gradient(mean_mm, cells.rows.cell_mm)) > _WAVE_SLOPE, 1)
+    sunk_mm = np.maximum(-ordered_mm[rows, rank], spared_mm - mean_mm)
+    raised_mm = np.maximum(ordered_mm[rows, -1 - rank], spared_mm + mean_mm)
     pits, ridges = heights_mm < -plain_mm, heights_mm > plain_mm
     return Sections(
-        sunk_mm=_carried_through(_without_waves(-ordered_mm[rows, rank], relief), hidden),
-        raised_mm=_carried_through(_without_waves(ordered_mm[rows, -1 - rank], relief), hidden),
+        sunk_mm=_carried_through(_without_waves(sunk_mm, gentle, relief), hidden),
+        raised_mm=_carried_through(_without_waves(raised_mm, gentle, relief), hidden),
         depth_mm=depth_mm,
         ridge_mm=ridge_mm,
         pit_width_mm=row_sums(pits) * dx_mm,
@@ -86,11 +95,13 @@ def _gauged(scan: Scan, relief: Relief, heights_mm: Field, on_seam: Mask, first:
     return readings_mm.clip(0)
 
 
-def _without_waves(values_mm: Field, relief: Relief) -> Field:
-    """Clears each stretch that leaves the plain band, but goes no further than the board's own waves."""
-    starts, stops = runs(values_mm > relief.plain_mm)
-    faint = np.maximum.reduceat(values_mm, starts) < relief.faintest_mm
-    for rows in map(slice, starts[faint], stops[faint]):
+def _without_waves(values_mm: Field, gentle: Mask, relief: Relief) -> Field:
+    """Clears each short stretch that is no deeper than the board's own waves, and fades out with no edge."""
+    bare = values_mm <= 0.7 * relief.plain_mm
+    fades = np.concatenate([[True], bare & gentle, [True]])
+    starts, stops = runs(~bare & (values_mm < relief.faintest_mm))
+    waves = (fades[starts] | fades[stops + 1]) & (stops - starts < relief.cells.rows.cells(_LONGEST_WAVE_MM))
+    for rows in map(slice, starts[waves], stops[waves]):
         values_mm[rows] = 0
     return values_mm
 

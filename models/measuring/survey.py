@@ -22,6 +22,7 @@ from models.measuring.turn import turn_of
 from models.measuring.unseen import unseen_readings
 
 _OF_A_MARK = [name for name in MEASURES if name in Mark.__annotations__]
+_ONE_PIT_MM3 = 500.0  # so that a few faint marks do not give a large share
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +39,9 @@ def survey(scan: Scan) -> Survey:
     readings, marks, relief = rig_readings(scan), [], None
     if cells := cells_of(scan):
         relief = relief_of(scan, cells)
-        turn = turn_of(relief, scan.geometry)
+        turn = turn_of(scan, relief)
         marks = find_marks(scan, relief, turn)
-        readings |= _wear(marks, turn.rows * turn.row_mm) | capture_readings(relief, turn)
+        readings |= _wear(marks, turn.rows * turn.row_mm) | capture_readings(scan, relief, turn)
         readings |= form_readings(relief) | jaw_readings(relief, turn)
         readings |= brightness_readings(scan, relief) | unseen_readings(scan, relief)
     # A measure that is not finite is left out, and so fails its check.
@@ -70,12 +71,11 @@ def _wear(marks: list[Mark], circumference_mm: float) -> dict[str, Reading]:
     for name in _OF_A_MARK if marks else ():
         worst = max(marks, key=attrgetter(name))
         readings[name] = Reading(getattr(worst, name), worst.place)
+    pits_mm3, ridges_mm3 = (sum(map(attrgetter(name), marks)) for name in ("volume_mm3", "ridge_volume_mm3"))
     return readings | {
         "marks": Reading(len(marks)),
-        # Ridges come out of pits. Where many have none, the pits' floors were taken for the wall.
-        "pitless_share": Reading(
-            sum(mark.length_mm for mark in marks if not mark.pit_length_mm) / circumference_mm
-        ),
-        "total_volume_mm3": Reading(sum(mark.volume_mm3 for mark in marks)),
+        # Ridges come out of pits. Where they far outweigh them, the pits' floors were taken for the wall.
+        "ridge_share": Reading(ridges_mm3 / (pits_mm3 + _ONE_PIT_MM3)),
+        "total_volume_mm3": Reading(pits_mm3),
         "damaged_share": Reading(sum(mark.length_mm for mark in marks) / circumference_mm),
     }

@@ -49,6 +49,7 @@ _CAPTURE = (
     Measure("blank_mm", "Longest stretch with no profile"),
     Measure("turns", "Turns in the scan", "either"),
     Measure("end_step_mm", "Step between the turn's two ends"),
+    Measure("grain_mm", "Length of the board's grain"),
     Measure("stalled_mm", "Longest stretch with no movement"),
     Measure("retraced_share", "Likeness of a stretch to its mirror image"),
 )
@@ -67,7 +68,7 @@ _SURFACE = (
     Measure("break_mm", "Widest break in the wall"),
     Measure("crack_mm", "Longest unseen line in the bare wall"),
     Measure("pitless_rise_mm", "Highest rise with no pit beside it"),
-    Measure("pitless_share", "Share of the circumference with ridges but no pit"),
+    Measure("ridge_share", "Volume of the ridges against that of the pits"),
     Measure("ridge_length_mm", "Longest raised patch"),
     Measure("lone_damage_mm", "Damage that no other jaw repeats"),
     Measure("lone_rise_mm", "Rise above what the other jaws raised"),

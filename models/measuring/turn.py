@@ -1,20 +1,22 @@
-"""Step 4: how the core moved, as told by the board's grain, which matches only where it is seen twice."""
+"""Step 5: how the core moved, as told by the board's grain, which matches only where it is seen twice."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from firmware_bridge.geometry import Geometry
-from models.measuring.grid import Field, column_sums, longest_run, quantile, window_sums
+from firmware_bridge.scan import Scan
+from models.measuring.cells import PLAIN_MM
+from models.measuring.grain import cell_grain, pixel_grain
+from models.measuring.grid import Field, longest_run, window_sums
 from models.measuring.relief import Relief
-from models.measuring.wall import PLAIN_MM
 
 _MOST_TURNS = 1.27
 _START_ROWS = 40  # of cells. Over more, an uneven pace puts the two sightings out of step
-_CREEP_COLUMNS = 4  # how far a core may creep along its axis in one turn
-# Over the 2,000 places that are tried, chance gives this many standard deviations once in 25,000 scans.
-_MATCH_SDS = 5.5
+_SHORT_ROWS, _CHANGE_ROWS = 14, 3
+_CREEP_CELLS = 4  # how far a core may creep along its axis in one turn
+# Chance gives the first, over the places that are tried, once in 25,000 scans, and the second once in 400.
+_LONG_MATCH_SDS, _SHORT_MATCH_SDS = 5.5, 4.5
 # Rows of cells that lie this far apart share no grain.
 _UNRELATED_ROWS = 10
 _ALIKE = 0.2  # five times what chance gives over that many rows
@@ -32,9 +34,9 @@ class Turn:
     mirrored_share: float
 
 
-def turn_of(relief: Relief, geometry: Geometry) -> Turn:
-    grain = _grain(relief)
-    rows, row_mm = _rows_in_a_turn(grain, relief.heights_mm), relief.cells.rows.cell_mm
+def turn_of(scan: Scan, relief: Relief) -> Turn:
+    grain, geometry, row_mm = cell_grain(relief), scan.geometry, relief.cells.rows.cell_mm
+    rows = len(grain) - (_long_overlap(grain, relief.heights_mm) or _short_overlap(scan, relief))
     if _is_a_circumference(geometry.profiles * geometry.dy_mm):
         row_mm *= len(grain) / rows
     likeness = _likeness(grain)
@@ -48,50 +50,45 @@ def _is_a_circumference(length_mm: float) -> bool:
     return any(abs(length_mm - np.pi * diameter_mm) < 0.7 for diameter_mm in _DIAMETERS_MM)
 
 
-def _grain(relief: Relief) -> Field:
-    """The fine pattern of height and brightness along each profile, less the sensor's own stripes."""
-    cells = relief.cells
-    both = _with_next(cells.presence, np.multiply)
-    both[:, -1] = 0  # its next is in another profile
-    grain, sample = np.zeros_like(both), both[::32] > 0
-    for values in (relief.heights_mm, cells.intensity):
-        steps = _with_next(values, np.subtract)
-        steps *= 1 / (quantile(np.abs(steps[::32][sample]), 0.75) + 1e-6)
-        grain += steps.clip(-1, 1, out=steps)  # so that a mark's edge counts for no more than a fibre
-    grain *= both
-    grain -= column_sums(grain) / (column_sums(both) + 1)
-    grain *= both
-    return grain
-
-
-def _with_next(values: Field, combine: np.ufunc) -> Field:
-    """Each value with the one after it. Taken as one long row, which is faster."""
-    combined = np.zeros_like(values)
-    combine(values.ravel()[:-1], values.ravel()[1:], out=combined.ravel()[:-1])
-    return combined
-
-
-def _rows_in_a_turn(grain: Field, heights_mm: Field) -> int:
-    """Looks for the scan's first rows among its last, a little to either side as well."""
-    rows, columns = grain.shape
-    first, lag = int(rows / _MOST_TURNS), 3
-    # Differences round the core, in which the seam and a mark's sides match nowhere.
-    start, start_mm, end = (
-        part[lag:] - part[:-lag]
-        for part in (grain[: _START_ROWS + lag], heights_mm[: _START_ROWS + lag], grain[first:])
-    )
+def _long_overlap(grain: Field, heights_mm: Field) -> int:
+    """In rows of cells."""
+    start, start_mm = (_changes(each[: _START_ROWS + _CHANGE_ROWS]) for each in (grain, heights_mm))
     start *= np.abs(start_mm) < PLAIN_MM  # else one jaw's edges might match the next one's
-    padded = np.zeros((_START_ROWS, columns + 2 * _CREEP_COLUMNS), np.float32)
-    padded[:, _CREEP_COLUMNS:-_CREEP_COLUMNS] = start
-    crept = np.array([padded[:, creep : creep + columns] for creep in range(2 * _CREEP_COLUMNS + 1)])
-    beyond = np.vstack([end, np.zeros((_START_ROWS - 1, columns), np.float32)])
-    products = (crept.reshape(-1, columns) @ beyond.T).reshape(len(crept), _START_ROWS, -1)
+    end = _changes(grain[int(len(grain) / _MOST_TURNS) :])
+    return _overlap(start, end, _CREEP_CELLS, _LONG_MATCH_SDS)
+
+
+def _short_overlap(scan: Scan, relief: Relief) -> int:
+    """A few rows of cells are too few to match, so this takes the pixels. It matters only to a mark there."""
+    cells, damaged = relief.cells, relief.damaged
+    if not (damaged[:_SHORT_ROWS].any() and damaged[-_SHORT_ROWS:].any()):
+        return 0
+    first = np.arange(0, _SHORT_ROWS * cells.rows.stride, cells.rows.gap)
+    last = first + len(scan.counts) - 1 - first[-1]
+    start, end = (_changes(pixel_grain(scan, each, cells.columns.gap, 3)) for each in (first, last))
+    profiles = _overlap(start, end, 3 * _CREEP_CELLS, _SHORT_MATCH_SDS) * cells.rows.gap
+    return round(profiles / cells.rows.stride)
+
+
+def _changes(values: Field) -> Field:
+    """Round the core. In these the seam, the sensor's stripes and a mark's sides match nowhere."""
+    return values[_CHANGE_ROWS:] - values[:-_CHANGE_ROWS]
+
+
+def _overlap(start: Field, end: Field, most_creep: int, least_sds: float) -> int:
+    """How many of the last rows show the first ones again, perhaps a little to one side. 0 if none do."""
+    rows, columns = start.shape
+    padded = np.zeros((rows, columns + 2 * most_creep), np.float32)
+    padded[:, most_creep:-most_creep] = start
+    crept = np.array([padded[:, creep : creep + columns] for creep in range(2 * most_creep + 1)])
+    beyond = np.vstack([end, np.zeros((rows - 1, columns), np.float32)])
+    products = (crept.reshape(-1, columns) @ beyond.T).reshape(len(crept), rows, -1)
     # Row n of the start goes with row n after each place that is tried.
     sums = np.einsum("crrp->cp", sliding_window_view(products, len(end), axis=2))
-    matches = sums / np.sqrt(np.minimum(np.arange(len(end), 0, -1), _START_ROWS))
-    if matches.max() <= _MATCH_SDS * matches.std():
-        return len(grain)
-    return first + int(matches.max(axis=0).argmax())
+    matches = sums / np.sqrt(np.minimum(np.arange(len(end), 0, -1), rows))
+    if matches.max() <= least_sds * matches.std():
+        return 0
+    return len(end) + _CHANGE_ROWS - int(matches.max(axis=0).argmax())
 
 
 def _likeness(grain: Field) -> Field:

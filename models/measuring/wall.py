@@ -8,25 +8,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.measuring.cells import Cells
+from models.measuring.across import marks_across
+from models.measuring.cells import PLAIN_MM, Cells
 from models.measuring.fitting import robust_weights, smoothed
-from models.measuring.grid import SD_PER_MEDIAN, Field, Mask, column_sums, dilated, quantile, runs
+from models.measuring.grid import Field, column_sums, dilated
 
-# Relief within this of the wall is the board's own unevenness, and no damage. The rule is 0.25 mm; a
-# little less is taken, so that noise does not break a mark that only just meets it.
-PLAIN_MM = 0.22
-
-# Run-out has one cycle to a turn and ovality two. A chuck has three jaws or more.
-_TILT_CYCLES, _LEVEL_CYCLES = 4.0, 3.5
+_TILT_CYCLES = 4.0  # to a turn. Run-out has one, and ovality two
 # Each pass trusts a narrower band round the last fit. As it closes in, the chuck's track may count for
 # more, and the shape across the view may bend more: (band, weight added to every column, cycles across).
 _PASSES = ((0.4, 0.0, 0.7), (0.2, 0.05, 1.3), (0.15, 0.3, 2.5))
 _LEVEL_PASSES = ((0.25, 0.02), (0.15, 0.3))
-# Once the bare wall between marks is found, quicker sway can be followed on it: (band, cycles to a turn).
-_SWAY_PASSES = ((PLAIN_MM, 5.0), (0.15, 8.0))
-# A jaw leaves an edge steeper than this. A core that sways as it turns does not.
-_EDGE_SLOPE = 0.06
-_LONGEST_RIDGE_MM = 12.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +33,7 @@ def fit_wall(cells: Cells) -> Wall:
     by_row = np.array([np.zeros_like(tilt_mm), tilt_mm, np.ones_like(tilt_mm)])
     by_column = np.array([np.ones_like(across), across, shape_mm])
     level_mm = _levels(cells.heights_mm[:, ::2] - by_row.T @ by_column[:, ::2], cells, quiet[::2])
-    by_row[0] = level_mm - _marks_across(level_mm, cells)
+    by_row[0] = level_mm - marks_across(level_mm, cells)
     return Wall(by_row.T @ by_column, shape_mm)
 
 
@@ -101,37 +92,3 @@ def _levels(heights_mm: Field, cells: Cells, quiet: Field) -> Field:
         level_mm += (weights * residual_mm) @ by_column / (weights @ by_column + 1e-30)
     taken = np.flatnonzero(cells.taken)
     return np.interp(np.arange(len(level_mm)), taken, level_mm[taken]).astype(np.float32)
-
-
-def _marks_across(level_mm: Field, cells: Cells) -> Field:
-    """The part of each level that is a mark: it has a steep edge, and stands out from the core's sway."""
-
-    def off_the_sway(weights: Field) -> Field:
-        return level_mm - smoothed(level_mm, weights, _LEVEL_CYCLES, order=4)
-
-    marks_mm = np.zeros_like(level_mm)
-    relief_mm = off_the_sway(np.ones_like(level_mm))
-    slopes = np.abs(np.gradient(relief_mm, cells.rows.cell_mm))
-    steep = slopes > max(_EDGE_SLOPE, min(4 * SD_PER_MEDIAN * quantile(slopes), 2 * _EDGE_SLOPE))
-    if not steep.any():
-        return marks_mm
-    # What is flat is bare wall or a pit's floor. The fit rises to the higher of the two, and settles on it.
-    flat = (cells.taken & ~dilated(steep, 1) & ~_ridges(relief_mm, cells)) + 1e-4
-    for _ in range(5):
-        relief_mm = off_the_sway(flat * np.where(relief_mm > 0, 1, 0.005))
-    for _ in range(2):
-        relief_mm = off_the_sway(flat * robust_weights(np.maximum(relief_mm / 3, -relief_mm), PLAIN_MM / 2))
-    for band_mm, cycles in _SWAY_PASSES:
-        relief_mm -= smoothed(relief_mm, flat * robust_weights(relief_mm, band_mm), cycles)
-    for rows in map(slice, *runs(dilated(np.abs(relief_mm) > PLAIN_MM / 2, 2))):
-        if steep[rows].any() and np.abs(relief_mm[rows]).max() > 1.5 * PLAIN_MM:
-            marks_mm[rows] = relief_mm[rows]
-    return marks_mm
-
-
-def _ridges(relief_mm: Field, cells: Cells) -> Mask:
-    """Short stretches that stand above both their sides, by a grey opening."""
-    reach, top_mm, bottom_mm = cells.rows.cells(_LONGEST_RIDGE_MM / 2), relief_mm.max(), relief_mm.min()
-    lowest_mm = top_mm - dilated(top_mm - relief_mm, reach)
-    ridges: Mask = relief_mm - bottom_mm > dilated((lowest_mm - bottom_mm).clip(0), reach) + PLAIN_MM
-    return ridges

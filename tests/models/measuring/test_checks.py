@@ -58,6 +58,7 @@ _FAULTS = {
     "stalled_mm": lambda: scanned(turned(core(), _EVEN - (_EVEN - 0.2).clip(0, 0.06))),
     "retraced_share": lambda: scanned(turned(core(), _EVEN - 2 * (_EVEN - 0.23).clip(0, 0.03))),
     "turns": lambda: scanned(turned(core(), 1.25)),
+    "grain_mm": lambda: scanned(turned(board(), 0.8)),
     "end_step_mm": lambda: scanned(core() + _EVEN[:, None]),
     "out_of_round_mm": lambda: scanned(core(), ovality_mm=3),
     "waviness_mm": lambda: scanned(core() + 1.5 * np.exp(-(((ROUND_MM - 120) / 30) ** 2))),
@@ -78,7 +79,7 @@ _FAULTS = {
     "jaw_spacing_mm": lambda: scanned(turned(core(), 0.75)),
     "damaged_share": lambda: scanned(box(jaws=16) + board()),
     # Marks right across the view, each of which starts where the last one stopped.
-    "pitless_share": lambda: scanned(box(pit_mm=52, width_mm=99, ridge_mm=0.5, jaws=16) + board()),
+    "ridge_share": lambda: scanned(box(pit_mm=52, width_mm=99, ridge_mm=0.5, jaws=16) + board()),
     "ridge_mm": lambda: scanned(box(ridge_mm=5) + board()),
     "ridge_length_mm": lambda: scanned(core() + patch(15)),
     "depth_mm": lambda: scanned(box(depth_mm=2.5) + board()),

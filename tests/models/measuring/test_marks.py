@@ -196,3 +196,30 @@ def test_what_is_unseen_neither_parts_a_mark_nor_makes_one():
     measures = survey(scan).measures
     assert_sizes(measures)
     assert measures["marks"] == 4
+
+
+def test_waves_in_the_board_neither_deepen_nor_lengthen_a_mark():
+    waves_mm = 0.3 * np.sin(ROUND_MM / 7) * np.cos(ALONG_MM / 14)
+    measures = measures_of(box(width_mm=8) + waves_mm + board())
+    assert measures["marks"] == 4
+    assert_sizes(measures)
+
+
+@pytest.mark.parametrize("start_mm", [-30, 20, 100, 170])
+def test_marks_across_the_view_may_cover_most_of_the_turn(start_mm):
+    pits_mm = box(start_mm, pit_mm=90, width_mm=99, depth_mm=0.6, ridge_mm=0.8)
+    pits_mm += box(start_mm + 108, pit_mm=100, width_mm=99, depth_mm=0.4, ridge_mm=0.8)
+    measures = measures_of(pits_mm + board())
+    assert measures["length_mm"] == approx(108, abs=2)
+    assert measures["damaged_share"] == approx(4 * (98 + 108) / TURN_MM, abs=0.03)
+
+
+def test_a_faint_track_that_is_chewed_nearly_all_round_is_not_taken_for_waves():
+    measures = measures_of(box(pit_mm=200, width_mm=40, depth_mm=0.32, ridge_mm=0) + board(0.05))
+    assert measures["length_mm"] == approx(200, abs=3)
+
+
+@pytest.mark.parametrize("overlap_mm", [4, 7, 10])
+def test_a_turn_that_overruns_a_little_does_not_lengthen_the_mark_at_its_ends(overlap_mm):
+    measures = measures_of(turned(box(-12) + board(0.05), 1 + overlap_mm / TURN_MM))
+    assert measures["length_mm"] == approx(33, abs=1.5)

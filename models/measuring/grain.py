@@ -1,0 +1,61 @@
+"""The board's fine pattern of height and brightness, by which a place on the wall is known again."""
+
+import numpy as np
+
+from firmware_bridge.scan import Scan
+from models.measuring.cells import Cells
+from models.measuring.grid import Field, Indices, Mask, column_sums, quantile
+from models.measuring.relief import Relief
+
+# The grain's length is taken from so many bands round the core, over lags of up to about 5 mm.
+_BANDS, _BAND_PROFILES, _LAGS = 24, 24, 13
+
+
+def cell_grain(relief: Relief) -> Field:
+    """Less the sensor's own stripes."""
+    cells = relief.cells
+    grain, both = _grain(relief.heights_mm, cells.intensity, cells.seen, 1)
+    grain -= column_sums(grain) / (column_sums(both) + 1)
+    grain *= both
+    return grain
+
+
+def pixel_grain(scan: Scan, profiles: Indices, stride: int, apart: int) -> Field:
+    """Of those profiles, in every `stride`-th column. Steps are taken over `apart` such columns."""
+    counts, intensity = (each[profiles, ::stride] for each in (scan.counts, scan.intensity))
+    return _grain(counts.astype(np.float32), intensity.astype(np.float32), counts > 0, apart)[0]
+
+
+def grain_length_mm(scan: Scan, cells: Cells) -> float:
+    """How far round the core the grain stays half alike. A core that lags behind the encoder draws it out.
+
+    The sensor's noise is alike at no lag and its stripes at every lag, so neither counts.
+    """
+    band = np.arange(_BAND_PROFILES) * cells.rows.gap
+    firsts = np.linspace(0, len(scan.counts) - 1 - band[-1], _BANDS).astype(np.intp)
+    profiles = (band[:, None] + firsts).ravel()
+    grain = pixel_grain(scan, profiles, cells.columns.stride, 1).reshape(len(band), -1)
+    products, lags = grain @ grain.T, np.arange(_LAGS, 0, -1)
+    likeness = np.maximum.accumulate([products.trace(lag) for lag in lags] / (len(band) - lags))
+    half = (likeness[0] + likeness[-1]) / 2
+    return float(np.interp(half, likeness, lags)) * cells.rows.gap * cells.rows.pixel_mm
+
+
+def _grain(heights: Field, intensity: Field, seen: Mask, apart: int) -> tuple[Field, Field]:
+    """The steps between columns that lie so far apart; and 1 where both were seen."""
+    both = _with_next(seen.view(np.uint8).astype(np.float32), apart, np.multiply)
+    both[:, -apart:] = 0  # their next is in another profile
+    grain, stride = np.zeros_like(both), len(both) // 24 + 1
+    for values in (heights, intensity):
+        steps = _with_next(values, apart, np.subtract)
+        steps *= 1 / (quantile(np.abs(steps[::stride][both[::stride] > 0]), 0.75) + 1e-6)
+        grain += steps.clip(-1, 1, out=steps)  # so that a mark's edge counts for no more than a fibre
+    grain *= both
+    return grain, both
+
+
+def _with_next(values: Field, apart: int, combine: np.ufunc) -> Field:
+    """Each value with one further on. Taken as one long row, which is faster."""
+    combined = np.zeros(values.shape, np.float32)
+    combine(values.ravel()[:-apart], values.ravel()[apart:], out=combined.ravel()[:-apart])
+    return combined
