@@ -9,6 +9,7 @@ from models.measuring.relief import Relief
 
 # The grain's length is taken from so many bands round the core, over lags of up to about 5 mm.
 _BANDS, _BAND_PROFILES, _LAGS = 24, 24, 13
+_LEAST_GRAIN_SHARE = 0.04  # of the variance: seven times what noise gives by chance
 
 
 def cell_grain(relief: Relief) -> Field:
@@ -29,7 +30,8 @@ def pixel_grain(scan: Scan, profiles: Indices, stride: int, apart: int) -> Field
 def grain_length_mm(scan: Scan, cells: Cells) -> float:
     """How far round the core the grain stays half alike. A core that lags behind the encoder draws it out.
 
-    The sensor's noise is alike at no lag and its stripes at every lag, so neither counts.
+    The sensor's noise is alike at no lag and its stripes at every lag, so neither counts. It is 0 on
+    board that shows no grain.
     """
     band = np.arange(_BAND_PROFILES) * cells.rows.gap
     firsts = np.linspace(0, len(scan.counts) - 1 - band[-1], _BANDS).astype(np.intp)
@@ -37,6 +39,8 @@ def grain_length_mm(scan: Scan, cells: Cells) -> float:
     grain = pixel_grain(scan, profiles, cells.columns.stride, 1).reshape(len(band), -1)
     products, lags = grain @ grain.T, np.arange(_LAGS, 0, -1)
     likeness = np.maximum.accumulate([products.trace(lag) for lag in lags] / (len(band) - lags))
+    if likeness[-1] - likeness[0] <= _LEAST_GRAIN_SHARE * products.trace() / len(band):
+        return 0
     half = (likeness[0] + likeness[-1]) / 2
     return float(np.interp(half, likeness, lags)) * cells.rows.gap * cells.rows.pixel_mm
 
