@@ -22,7 +22,7 @@ from models.measuring.turn import turn_of
 from models.measuring.unseen import unseen_readings
 
 _OF_A_MARK = [name for name in MEASURES if name in Mark.__annotations__]
-_ONE_PIT_MM3 = 500.0  # so that a few faint marks do not give a large share
+_FAINT_MM = 0.3  # added to a depth, so that faint marks do not give a large share
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,11 +71,10 @@ def _wear(marks: list[Mark], circumference_mm: float) -> dict[str, Reading]:
     for name in _OF_A_MARK if marks else ():
         worst = max(marks, key=attrgetter(name))
         readings[name] = Reading(getattr(worst, name), worst.place)
-    pits_mm3, ridges_mm3 = (sum(map(attrgetter(name), marks)) for name in ("volume_mm3", "ridge_volume_mm3"))
     return readings | {
         "marks": Reading(len(marks)),
-        # Ridges come out of pits. Where they far outweigh them, the pits' floors were taken for the wall.
-        "ridge_share": Reading(ridges_mm3 / (pits_mm3 + _ONE_PIT_MM3)),
-        "total_volume_mm3": Reading(pits_mm3),
+        # Ridges come out of pits. If they dwarf them, the pits' floors were taken for the wall.
+        "ridge_share": Reading(readings["ridge_mm"].value / (readings["depth_mm"].value + _FAINT_MM)),
+        "total_volume_mm3": Reading(sum(mark.volume_mm3 for mark in marks)),
         "damaged_share": Reading(sum(mark.length_mm for mark in marks) / circumference_mm),
     }

@@ -68,7 +68,7 @@ _SURFACE = (
     Measure("break_mm", "Widest break in the wall"),
     Measure("crack_mm", "Longest unseen line in the bare wall"),
     Measure("pitless_rise_mm", "Highest rise with no pit beside it"),
-    Measure("ridge_share", "Volume of the ridges against that of the pits"),
+    Measure("ridge_share", "Highest ridge against the deepest mark"),
     Measure("ridge_length_mm", "Longest raised patch"),
     Measure("lone_damage_mm", "Damage that no other jaw repeats"),
     Measure("lone_rise_mm", "Rise above what the other jaws raised"),

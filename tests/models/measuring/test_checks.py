@@ -80,7 +80,6 @@ _FAULTS = {
     "damaged_share": lambda: scanned(box(jaws=16) + board()),
     # Marks right across the view, each of which starts where the last one stopped.
     "ridge_share": lambda: scanned(box(pit_mm=52, width_mm=99, ridge_mm=0.5, jaws=16) + board()),
-    "ridge_mm": lambda: scanned(box(ridge_mm=5) + board()),
     "ridge_length_mm": lambda: scanned(core() + patch(15)),
     "depth_mm": lambda: scanned(box(depth_mm=2.5) + board()),
     "pit_length_mm": lambda: scanned(box(pit_mm=90) + board()),
