@@ -6,10 +6,9 @@ from itertools import chain
 from pathlib import Path
 
 from models.bundle.file import Bundle, parse_bundle
-from models.dataset.scan_paths import MANY_FILES
 from models.judge import Judge
 from models.judging.judgement import Judgement
-from models.parallel import parallel_map, with_progress
+from models.parallel import MANY_FILES, parallel_map, with_progress
 
 _FILES_PER_TASK = 20
 

@@ -35,7 +35,8 @@ def run_station(settings: Settings) -> None:
 
 def _share_one_heap() -> None:
     """Else each thread that has once held a scan keeps megabytes that no other can use."""
-    ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):  # not every C library has it
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _refuse_root(data_dir: Path) -> None:

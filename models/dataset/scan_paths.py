@@ -8,9 +8,6 @@ from firmware_bridge.errors import UserError
 from firmware_bridge.files import is_scan_name, is_system_folder, printable
 from models.dataset.names import words
 
-# Threads queue for the interpreter while they measure. Past this many files, processes repay their start.
-MANY_FILES = 300
-
 
 def find_scans(paths: Iterable[Path]) -> list[Path]:
     """Each file that is named, and every scan at any depth in each folder: once, and in a person's order."""
