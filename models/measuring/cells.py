@@ -7,7 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from firmware_bridge.scan import Scan
-from models.measuring.grid import Field, Indices, Mask, column_sums, median_of_three, row_sums, within
+from models.measuring.grid import (
+    Field,
+    Indices,
+    Mask,
+    column_sums,
+    dilated,
+    median_of_three,
+    row_sums,
+    within,
+)
 from models.measuring.places import Place
 
 T = TypeVar("T", np.uint8, np.uint16)
@@ -18,6 +27,8 @@ TIP_MM = 1.2
 PLAIN_MM = 0.22
 # Brightness and repeats are compared in squares of so many cells: about 5 mm, the size of a screw's head.
 PATCH_CELLS = 4
+# What lies this far below the wall, for this share of the turn, is the rig behind the core's end.
+_BACKGROUND_MM, _BACKGROUND_SHARE = 7.0, 0.1
 # Less than this cannot be levelled: the rows and columns of cells, and the share of them that was seen.
 _LEAST_ROWS, _LEAST_COLUMNS, _LEAST_SEEN_SHARE = 64, 8, 0.1
 
@@ -84,6 +95,7 @@ def cells_of(scan: Scan) -> Cells | None:
     """None if there is too little to find a wall in."""
     rows, columns = Sampling.of(scan.geometry.dy_mm), Sampling.of(scan.geometry.dx_mm)
     counts = _medians(scan.counts, rows, columns)
+    _clear_background(counts, _BACKGROUND_MM / scan.geometry.dz_mm)
     seen = counts > 0
     if len(seen) < _LEAST_ROWS or np.count_nonzero(seen) <= _LEAST_SEEN_SHARE * seen.size:
         return None
@@ -95,6 +107,18 @@ def cells_of(scan: Scan) -> Cells | None:
     heights_mm = counts.astype(np.float32) * scan.geometry.dz_mm
     intensity = _medians(scan.intensity, rows, columns).astype(np.float32) * presence
     return Cells(heights_mm, intensity, seen, presence, rows, columns, taken, in_view)
+
+
+def _clear_background(counts: NDArray[np.uint16], least_drop: float) -> None:
+    """Where the view runs past the core's end, the sensor may see the rig. That counts as unseen."""
+
+    def far_below(rows: NDArray[np.uint16]) -> Mask:
+        wall = np.sort(rows, axis=1)[:, rows.shape[1] * 3 // 4, None]
+        below: Mask = (rows > 0) & (rows < wall - least_drop)
+        return below
+
+    if counts.size and (past_the_end := far_below(counts[::16]).mean(axis=0) > _BACKGROUND_SHARE).any():
+        counts[far_below(counts) & dilated(past_the_end, 4)] = 0  # the end wanders as the core turns
 
 
 def _medians(pixels: NDArray[T], rows: Sampling, columns: Sampling) -> NDArray[T]:

@@ -223,3 +223,11 @@ def test_a_faint_track_that_is_chewed_nearly_all_round_is_not_taken_for_waves():
 def test_a_turn_that_overruns_a_little_does_not_lengthen_the_mark_at_its_ends(overlap_mm):
     measures = measures_of(turned(box(-12) + board(0.05), 1 + overlap_mm / TURN_MM))
     assert measures["length_mm"] == approx(33, abs=1.5)
+
+
+@pytest.mark.parametrize("drop_mm", [9, 15])
+def test_the_rig_behind_the_cores_end_is_no_damage(drop_mm):
+    past_the_end = ALONG_MM > 26 + 1.5 * np.sin(ROUND_MM / 150)
+    measures = measures_of(box() - drop_mm * past_the_end)
+    assert_sizes(measures)
+    assert measures["view_mm"] == approx(63, abs=2)
