@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from firmware_bridge.scan import Scan
-from models.measuring.grid import Field, runs
+from models.measuring.grid import Field, column_sums, runs
 from models.measuring.places import Place
 from models.measuring.relief import Relief
 from models.measuring.sections import sections_of
@@ -49,7 +49,7 @@ def find_marks(scan: Scan, relief: Relief, turn: Turn) -> list[Mark]:
     marks = []
     for start, length in _stretches(np.maximum(sunk_mm, raised_mm), plain_mm, gap):
         rows = np.arange(int(start), int(start + length) + 1) % turn.rows
-        columns = np.flatnonzero(relief.damaged[rows].any(axis=0)).tolist()
+        columns = np.flatnonzero(column_sums(relief.damaged[rows])).tolist()
         depth_mm, ridge_mm, width_mm = peaks[:, rows].max(axis=1).tolist()
         if not columns:
             continue

@@ -61,7 +61,8 @@ def _longest_path(flags: Mask, forward: int, aside: int, most: int) -> tuple[int
     while ends.size and count < most:
         count, last = count + 1, int(ends[0])
         onward = ends + steps
-        ends = np.unique(onward[padded[onward]])
+        onward = np.sort(onward[padded[onward]])  # `np.unique` takes four times as long
+        ends = np.append(onward[:1], onward[1:][onward[1:] != onward[:-1]])
     return count, last
 
 

@@ -227,7 +227,7 @@ def test_a_turn_that_overruns_a_little_does_not_lengthen_the_mark_at_its_ends(ov
 
 @pytest.mark.parametrize("drop_mm", [9, 15])
 def test_the_rig_behind_the_cores_end_is_no_damage(drop_mm):
-    past_the_end = ALONG_MM > 26 + 1.5 * np.sin(ROUND_MM / 150)
+    past_the_end = 26 + 1.5 * np.sin(ROUND_MM / 150) < ALONG_MM
     measures = measures_of(box() - drop_mm * past_the_end)
     assert_sizes(measures)
     assert measures["view_mm"] == approx(63, abs=2)
