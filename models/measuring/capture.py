@@ -3,7 +3,7 @@
 import numpy as np
 
 from firmware_bridge.scan import Scan
-from models.measuring.grain import grain_length_mm
+from models.measuring.grain import grain_readings
 from models.measuring.grid import longest_run, quantile
 from models.measuring.places import Reading
 from models.measuring.relief import Relief
@@ -30,7 +30,7 @@ def capture_readings(scan: Scan, relief: Relief, turn: Turn) -> dict[str, Readin
     blind[: in_view[0]] = blind[in_view[-1] :] = False
     stripe, blank = longest_run(blind), longest_run(~cells.taken)
     turning = range(turn.turning_point - 10, turn.turning_point + 10)
-    return {
+    return grain_readings(scan, cells) | {
         "clearance_mm": Reading(float(wall_mm.min())),
         "view_mm": Reading(len(in_view) * dx_mm),
         "blind_mm": Reading(int(np.count_nonzero(blind)) * dx_mm, cells.place(every_row, stripe)),
@@ -38,7 +38,6 @@ def capture_readings(scan: Scan, relief: Relief, turn: Turn) -> dict[str, Readin
         "turns": Reading(len(every_row) / turn.rows),
         # A whole turn ends at the height at which it began.
         "end_step_mm": Reading(abs(float(wall_mm[turn.rows - 1, 1] - wall_mm[0, 1]))),
-        "grain_mm": Reading(grain_length_mm(scan, cells)),
         "stalled_mm": Reading(len(turn.stalled) * dy_mm, cells.place(turn.stalled)),
         "retraced_share": Reading(turn.mirrored_share, cells.place(turning)),
     }

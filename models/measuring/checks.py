@@ -54,6 +54,7 @@ CHECKS = (
     Check(Stage.CAPTURE, "turns", "above", 1, 0.1, Reason.TURN_INCOMPLETE),
     Check(Stage.CAPTURE, "end_step_mm", "above", 2, 0.2, Reason.TURN_INCOMPLETE),
     Check(Stage.CAPTURE, "grain_mm", "above", 1.07, 0, Reason.TURN_INCOMPLETE),
+    Check(Stage.CAPTURE, "even_pace_share", "below", 0.95, 0.1, Reason.TURN_INCOMPLETE),
     Check(Stage.WALL, "out_of_round_mm", "above", 1.6, 1),
     Check(Stage.WALL, "waviness_mm", "above", 1.6, 0.12),
     Check(Stage.WALL, "flare_mm", "above", 1.6, 0.2),

@@ -4,10 +4,11 @@ import numpy as np
 
 from firmware_bridge.scan import Scan
 from models.measuring.cells import Cells
-from models.measuring.grid import Field, Indices, Mask, column_sums, quantile
+from models.measuring.grid import Field, Indices, Mask, column_sums, quantile, window_sums
+from models.measuring.places import Reading
 from models.measuring.relief import Relief
 
-# The grain's length is taken from so many bands round the core, over lags of up to about 5 mm.
+# The grain is sampled in so many bands round the core, over lags of up to about 5 mm.
 _BANDS, _BAND_PROFILES, _LAGS = 24, 24, 13
 _LEAST_GRAIN_SHARE = 0.04  # of the variance: seven times what noise gives by chance
 
@@ -27,22 +28,27 @@ def pixel_grain(scan: Scan, profiles: Indices, stride: int, apart: int) -> Field
     return _grain(counts.astype(np.float32), intensity.astype(np.float32), counts > 0, apart)[0]
 
 
-def grain_length_mm(scan: Scan, cells: Cells) -> float:
-    """How far round the core the grain stays half alike. A core that lags behind the encoder draws it out.
+def grain_readings(scan: Scan, cells: Cells) -> dict[str, Reading]:
+    """A core that lags behind the encoder draws its grain out, and a wheel that slips a while squeezes it.
 
-    The sensor's noise is alike at no lag and its stripes at every lag, so neither counts. It is 0 on
-    board that shows no grain.
+    The sensor's noise is alike at no lag and its stripes at every lag, so neither counts.
     """
     band = np.arange(_BAND_PROFILES) * cells.rows.gap
     firsts = np.linspace(0, len(scan.counts) - 1 - band[-1], _BANDS).astype(np.intp)
-    profiles = (band[:, None] + firsts).ravel()
-    grain = pixel_grain(scan, profiles, cells.columns.stride, 1).reshape(len(band), -1)
-    products, lags = grain @ grain.T, np.arange(_LAGS, 0, -1)
-    likeness = np.maximum.accumulate([products.trace(lag) for lag in lags] / (len(band) - lags))
-    if likeness[-1] - likeness[0] <= _LEAST_GRAIN_SHARE * products.trace() / len(band):
-        return 0
-    half = (likeness[0] + likeness[-1]) / 2
-    return float(np.interp(half, likeness, lags)) * cells.rows.gap * cells.rows.pixel_mm
+    grain = pixel_grain(scan, (firsts[:, None] + band).ravel(), cells.columns.stride, 1)
+    grain = grain.reshape(_BANDS, _BAND_PROFILES, -1)
+    products = grain @ grain.swapaxes(1, 2)
+    by_band = np.array([products.trace(lag, 1, 2) / (_BAND_PROFILES - lag) for lag in range(_LAGS + 1)])
+    # From the longest lag to the shortest, so that it rises.
+    likeness = np.maximum.accumulate(by_band[:0:-1].sum(axis=1))
+    if likeness[-1] - likeness[0] <= _LEAST_GRAIN_SHARE * by_band[0].sum():
+        return {"grain_mm": Reading(0), "even_pace_share": Reading(1)}
+    lag = float(np.interp((likeness[0] + likeness[-1]) / 2, likeness, np.arange(_LAGS, 0, -1)))
+    close = window_sums((by_band[1:3].mean(axis=0) - by_band[8]) / (by_band[0] + 1e-6), _BANDS // 5 + 1)
+    return {
+        "grain_mm": Reading(lag * cells.rows.gap * cells.rows.pixel_mm),
+        "even_pace_share": Reading(max(float(close.min()), 0) / max(float(close.max()), 1e-6)),
+    }
 
 
 def _grain(heights: Field, intensity: Field, seen: Mask, apart: int) -> tuple[Field, Field]:

@@ -50,6 +50,7 @@ _CAPTURE = (
     Measure("turns", "Turns in the scan", "either"),
     Measure("end_step_mm", "Step between the turn's two ends"),
     Measure("grain_mm", "Length of the board's grain"),
+    Measure("even_pace_share", "Evenness of the turn's pace", "below"),
     Measure("stalled_mm", "Longest stretch with no movement"),
     Measure("retraced_share", "Likeness of a stretch to its mirror image"),
 )

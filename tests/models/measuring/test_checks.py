@@ -59,6 +59,7 @@ _FAULTS = {
     "retraced_share": lambda: scanned(turned(core(), _EVEN - 2 * (_EVEN - 0.23).clip(0, 0.03))),
     "turns": lambda: scanned(turned(core(), 1.25)),
     "grain_mm": lambda: scanned(turned(board(), 0.8)),
+    "even_pace_share": lambda: scanned(turned(core(), _EVEN + 1.2 * (_EVEN - 0.4).clip(0, 0.3))),
     "end_step_mm": lambda: scanned(core() + _EVEN[:, None]),
     "out_of_round_mm": lambda: scanned(core(), ovality_mm=3),
     "waviness_mm": lambda: scanned(core() + 1.5 * np.exp(-(((ROUND_MM - 120) / 30) ** 2))),
