@@ -25,6 +25,8 @@ def surface_limits(approved: Samples, written: Collection[str]) -> tuple[Limit, 
     """From sound scans of approved cores. A measure with a written limit needs no other."""
     checks = [check for check in CHECKS if check.stage is not Stage.CAPTURE and check.measure not in written]
     limits = [_learn(check, approved) for check in checks]
+    # Where no approved core has marks clear enough to show the jaws' spacing, there is none to keep to.
+    limits = [limit for limit in limits if limit.measure != "jaw_spacing_mm" or limit.reached]
     # A scan with no marks may have the chuck's track out of view, unless unused cores are known to come.
     if approved.core_size("marks").min() >= 1:
         limits.insert(0, _MARKS_NEEDED)
