@@ -92,6 +92,15 @@ def test_a_scan_with_no_marks_passes_only_if_an_approved_core_had_none():
     assert judged(changed(mill(), "core 000", **unused), fresh)[0].approved
 
 
+@pytest.mark.parametrize(("learnt_mm", "approved"), [(0, True), (120, False)])
+def test_the_jaws_spacing_is_held_to_only_where_training_saw_it(learnt_mm, approved):
+    known = Samples(
+        [replace(row, measures=row.measures | {"jaw_spacing_mm": learnt_mm}) for row in mill().rows]
+    )
+    fresh = changed(mill(cores=1, scans=1), "core 000", jaw_spacing_mm=240)
+    assert judged(known, fresh)[0].approved is approved
+
+
 def test_folds_keep_each_core_whole_and_share_out_both_classes():
     samples = mill()
     held = folds(samples, samples.good)
