@@ -27,7 +27,7 @@ TIP_MM = 1.2
 PLAIN_MM = 0.22
 # Brightness and repeats are compared in squares of so many cells: about 5 mm, the size of a screw's head.
 PATCH_CELLS = 4
-# What lies this far below the wall, for this share of the turn, is the rig behind the core's end.
+# What lies this far below the wall is the rig, in a column with over this share of it and less of wall.
 _BACKGROUND_MM, _BACKGROUND_SHARE = 7.0, 0.1
 # Less than this cannot be levelled: the rows and columns of cells, and the share of them that was seen.
 _LEAST_ROWS, _LEAST_COLUMNS, _LEAST_SEEN_SHARE = 64, 8, 0.1
@@ -117,7 +117,13 @@ def _clear_background(counts: NDArray[np.uint16], least_drop: float) -> None:
         below: Mask = (rows > 0) & (rows < wall - least_drop)
         return below
 
-    if counts.size and (past_the_end := far_below(counts[::16]).mean(axis=0) > _BACKGROUND_SHARE).any():
+    if not counts.size:
+        return
+    sample = counts[::16]
+    below = far_below(sample)
+    # A column that shows wall for part of the turn is no end: a piece has broken out of it.
+    no_wall = ((sample > 0) & ~below).mean(axis=0) < _BACKGROUND_SHARE
+    if (past_the_end := no_wall & (below.mean(axis=0) > _BACKGROUND_SHARE)).any():
         counts[far_below(counts) & dilated(past_the_end, 4)] = 0  # the end wanders as the core turns
 
 

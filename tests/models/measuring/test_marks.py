@@ -231,3 +231,9 @@ def test_the_rig_behind_the_cores_end_is_no_damage(drop_mm):
     measures = measures_of(box() - drop_mm * past_the_end)
     assert_sizes(measures)
     assert measures["view_mm"] == approx(63, abs=2)
+
+
+@pytest.mark.parametrize("share", [0.15, 0.7])
+def test_a_piece_broken_out_of_the_cores_end_is_no_background(share):
+    broken = (ALONG_MM > 31) & (share * TURN_MM > ROUND_MM + 100)
+    assert measures_of(box() - 9 * broken)["depth_mm"] > 8
