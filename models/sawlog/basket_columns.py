@@ -10,7 +10,7 @@ from firmware_bridge.errors import UserError
 from models.sawlog.scans import Floats, Tell
 from models.tables import Row, Table, as_number
 
-_NONE = frozenset({"", "-", "\N{EN DASH}"})  # how pivot tables and accounts write 0
+ZERO_MARKS = frozenset({"", "-", "\N{EN DASH}"})  # how pivot tables and accounts write 0
 _TOTAL_NAMES = frozenset({"total", "totals", "grand total", "sum", "totalt", "summa"})
 _SIZE = re.compile(r"\d\W*[x\N{MULTIPLICATION SIGN}*]\s*\d", re.IGNORECASE)
 _MEASURE = re.compile(r"l[eäæ]ng|longu|pituus|diam|dia\b|durchm|taper|sweep|\boval", re.IGNORECASE)
@@ -40,9 +40,6 @@ class ColumnChoice:
                 raise UserError(f"{table.path} has no column {name!r}. Give one name to each option.")
 
 
-NO_CHOICE = ColumnChoice()
-
-
 def product_columns(table: Table, choice: ColumnChoice, tell: Tell) -> list[int]:
     """`table` has a row for each log, and the log's name first."""
     names = table.header.cells
@@ -69,7 +66,7 @@ def product_columns(table: Table, choice: ColumnChoice, tell: Tell) -> list[int]
 
 
 def count_in(table: Table, row: Row, column: int) -> float:
-    count = 0.0 if row.cells[column] in _NONE else table.number(row, column)
+    count = 0.0 if row.cells[column] in ZERO_MARKS else table.number(row, column)
     if count < 0:
         product = table.header.cells[column]
         raise table.error(
@@ -80,7 +77,7 @@ def count_in(table: Table, row: Row, column: int) -> float:
 
 def holds_text(table: Table, column: int) -> bool:
     """Where only a few cells are no numbers, they are slips, which `count_in` names."""
-    cells = [row.cells[column] for row in table.rows if row.cells[column] not in _NONE]
+    cells = [row.cells[column] for row in table.rows if row.cells[column] not in ZERO_MARKS]
     return sum(as_number(cell) is not None for cell in cells) < _MOST_NUMBERS_IN_TEXT * len(cells)
 
 

@@ -2,15 +2,16 @@
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
 from firmware_bridge.errors import UserError
-from models.sawlog.basket_columns import NO_CHOICE, ColumnChoice, count_in, is_total_name, product_columns
+from models.sawlog.basket_columns import ZERO_MARKS, ColumnChoice, count_in, is_total_name, product_columns
 from models.sawlog.basket_list import is_list, pivoted
-from models.sawlog.scans import Floats, Tell, find_scans
+from models.sawlog.scans import Floats, Tell, find_scans, listed
 from models.tables import Row, Table, as_number, read_table
 
 
@@ -27,12 +28,11 @@ class KnownLogs:
             )
 
 
-def read_known_logs(
-    folder: Path, table_path: Path, tell: Tell, choice: ColumnChoice = NO_CHOICE
-) -> KnownLogs:
+def read_known_logs(folder: Path, table_path: Path, tell: Tell, choice: ColumnChoice) -> KnownLogs:
     """In the order of the scans' names, so that sorting the table changes no result."""
     scans = find_scans([folder], tell, but_not=[table_path])
-    table = _with_names_first(read_table(table_path), scans)
+    scan_keys = [{_key(scan.name), _key(scan.stem)} for scan in scans]
+    table = _with_names_first(_without_group_names(read_table(table_path), scan_keys), scan_keys)
     headings = table.header.cells
     logs = _rows_by_scan(table, scans, folder, tell)
     if lacking := [scan for scan in scans if scan not in logs]:
@@ -49,18 +49,34 @@ def read_known_logs(
     return KnownLogs(tuple(scans), tuple(table.header.cells[column] for column in columns), baskets)
 
 
-def _with_names_first(table: Table, scans: list[Path]) -> Table:
+def _without_group_names(table: Table, scan_keys: list[set[str]]) -> Table:
+    """Names for groups of columns may stand above the header. They leave gaps, and the header does not."""
+    if all(table.header.cells) or not table.rows:
+        return table
+    below = table.rows[0]
+    all_differ = len(set(map(str.casefold, below.cells))) == len(below.cells)
+    all_words = all(cell and as_number(cell) is None for cell in below.cells)
+    if all_differ and all_words and not _scans_named(below.cells, scan_keys):
+        return Table(table.path, below, table.rows[1:])
+    return table
+
+
+def _scans_named(cells: Iterable[str], scan_keys: list[set[str]]) -> int:
+    """`scan_keys` has, for each scan, its name with and without the extension."""
+    named = {_cell_key(cell) for cell in set(cells)}
+    return sum(not named.isdisjoint(keys) for keys in scan_keys)
+
+
+def _with_names_first(table: Table, scan_keys: list[set[str]]) -> Table:
     """The names are in the first of the columns that name the most scans."""
-    keys = [{_key(scan.name), _key(scan.stem)} for scan in scans]
 
     def scans_named(column: int) -> int:
-        cells = {_cell_key(cell) for cell in {row.cells[column] for row in table.rows}}
-        return sum(not cells.isdisjoint(scan) for scan in keys)
+        return _scans_named((row.cells[column] for row in table.rows), scan_keys)
 
-    if scans_named(0) == len(scans):
+    if scans_named(0) == len(scan_keys):
         return table
     at = max(range(len(table.header.cells)), key=scans_named)
-    if scans_named(at) < len(scans) / 2:  # counts can look like a few scans' names
+    if scans_named(at) < len(scan_keys) / 2:  # counts can look like a few scans' names
         return table
     header, *rows = (
         Row(row.line, (row.cells[at], *row.cells[:at], *row.cells[at + 1 :]))
@@ -75,7 +91,7 @@ def _rows_by_scan(table: Table, scans: list[Path], folder: Path, tell: Tell) -> 
         by_name[_key(scan.name)].append(scan)
         by_stem[_key(scan.stem)].append(scan)
     logs: dict[Path, list[Row]] = defaultdict(list)
-    others = []
+    unmatched = []
     for row in table.rows:
         key = _cell_key(name := row.cells[0])
         match by_name.get(key) or by_stem.get(key):
@@ -83,21 +99,37 @@ def _rows_by_scan(table: Table, scans: list[Path], folder: Path, tell: Tell) -> 
                 logs[scan].append(row)
             case [first, second, *_]:
                 raise table.error(row, f"{name!r} could be {first} or {second}. Rename or remove one.")
-            case _ if not _is_a_note(table, row):
-                others.append(row)
+            case _:
+                unmatched.append(row)
+    others = _not_notes(table, unmatched, logs.values())
     if strays := _not_totals(table, others):
-        problem = f"{strays[0].cells[0]!r} has no scan in {folder}. Correct the name, or remove the row."
-        raise table.error(strays[0], problem)
+        if not (name := strays[0].cells[0]):
+            raise table.error(strays[0], "this row names no scan. Write the scan's name on every row.")
+        raise table.error(
+            strays[0], f"{name!r} has no scan in {folder}. Correct the name, or remove the row."
+        )
     if others:
-        tell(f"Left out as totals in {table.path}: line {', '.join(str(row.line) for row in others[:20])}.")
+        tell(f"Left out as totals in {table.path}: line {listed([str(row.line) for row in others])}.")
     return logs
 
 
-def _is_a_note(table: Table, row: Row) -> bool:
-    """The header again on a new page, a row of units, or a line of text."""
-    name, *rest = row.cells
-    units = not name and all(as_number(cell) is None for cell in rest)
-    return row.cells == table.header.cells or units or (" " in name and not any(rest))
+def _not_notes(table: Table, unmatched: list[Row], logs: Iterable[list[Row]]) -> list[Row]:
+    """A note is the header again on a new page, a line of text, or a row of units."""
+    if not unmatched:
+        return []
+    of_logs = {(column, cell) for rows in logs for row in rows for column, cell in enumerate(row.cells)}
+
+    def is_note(row: Row) -> bool:
+        name, *rest = row.cells
+        if name:
+            return row.cells == table.header.cells or (" " in name and not any(rest))
+        # Merged cells leave a log's name on its first row alone. The rows below it hold products, not units.
+        has_product = any(
+            (column, cell) in of_logs for column, cell in enumerate(row.cells) if cell not in ZERO_MARKS
+        )
+        return not has_product and all(as_number(cell) is None for cell in rest)
+
+    return [row for row in unmatched if not is_note(row)]
 
 
 def _not_totals(table: Table, others: list[Row]) -> list[Row]:

@@ -45,6 +45,7 @@ def with_column(name, *cells):
             "Antal;Stock;Produkt;Längd;Art\n1;a;2x4;31;tall\n2;a;2x6;31;tall\n3;b;2x6;42;gran\n4;c;2x4;49;tall\n",
             "'Antal'",
         ),
+        ("Log,,Sawn\nscan,product,n\na,2x4,1\na,2x6,2\nb,2x6,3\nc,2x4,4\n", "its count in 'n'"),
         ("log,product\na,2x4\n" + "a,2x6\n" * 2 + "b,2x6\n" * 3 + "c,2x4\n" * 4, "one piece to a row"),
         (
             "log,product,n\na,2x4,1\na,2x6,2\na,Alla,3\nb,2x6,3\nb,Alla,3\nc,2x4,4\nc,Alla,4\n",
@@ -100,6 +101,8 @@ def test_the_names_may_stand_in_any_column(tmp_path):
         ("scan,,p\na,1,1\nb,1,1\n", "line 1: the header must name a product"),
         ("scan,p\na,1\nb,l\n", "line 3: 'l' under 'p' is not a number"),
         ("scan,product,n\na,p,2\na,p,2\nb,p,1\n", "line 3: this repeats line 2"),
+        ("scan,product\na,p\n,q\n,q\nb,q\n", "line 3: this row names no scan"),
+        ("scan,product,n\na,p,1\n,q,5\nb,q,1\n", "line 3: this row names no scan"),
         ("scan,t,w,n\na,25,75,2\na,50,99,1\nb,25,75,1\n", "unclear among 't', 'w', 'n'"),
         ("scan\na\nb\n", "line 1: the header must name a product"),
     ],
