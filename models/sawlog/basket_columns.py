@@ -16,9 +16,9 @@ _SIZE = re.compile(r"\d\W*[x\N{MULTIPLICATION SIGN}*]\s*\d", re.IGNORECASE)
 _MEASURE = re.compile(r"l[eäæ]ng|longu|pituus|diam|dia\b|durchm|taper|sweep|\boval", re.IGNORECASE)
 _AMOUNT = re.compile(r"vol[uy]m|weight|\b([mcd]?m[3³]?|kg)\b", re.IGNORECASE)  # of the log, or of a product
 _ROW_NUMBER_NAMES = frozenset({"", "#", "id", "index", "no", "nr", "row", "unnamed: 0"})
-_MOST_PIECES_FROM_THE_POOREST_LOG = 50
-_MOST_NUMBERS_IN_TEXT = 0.25
-_FEWEST_LOGS_WITH_A_MEASURE = 0.9
+_MOST_PIECES_FROM_THE_POOREST_LOG = 50  # of one product: a column that is nearly always higher is no count
+_MOST_NUMBERS_IN_TEXT = 0.25  # of the filled cells in a column of text
+_FEWEST_LOGS_WITH_A_MEASURE = 0.9  # of all logs: a few may have been left unmeasured
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,11 @@ def product_columns(table: Table, choice: ColumnChoice, tell: Tell) -> list[int]
     counts = {}
     for column in sorted(set(range(1, len(names))) - set(left_out)):
         values = np.array([as_number(row.cells[column]) or 0 for row in table.rows])
-        if not choice.keeps(names[column]) and (why := _what_else(table, column, values)):
+        if not choice.keeps(names[column]) and (why := _why_no_product(table, column, values)):
             left_out[column] = why
         else:
             counts[column] = values
-    totals, facts = ("a total", _totals), ("every log has it, and its name is no size", _odd_ones_out)
+    totals, facts = ("a total", _totals), ("every log has it, and its name is no size", _facts_about_the_log)
     for why, find in totals, facts, totals:  # a fact that stands among the products hides their total
         for column in find(counts, names):
             if not choice.keeps(names[column]):
@@ -86,14 +86,17 @@ def is_total_name(name: str) -> bool:
 
 
 def is_measure_name(name: str, every_log_has_it: bool = True) -> bool:
-    """A number in the name, as in `Length 3600` or `50 mm`, makes it a product's."""
+    """A number in the name, as in `Length 3600` or `50 mm`, makes it a product's.
+
+    A volume, a weight or a unit may be a product's too, so these count only if `every_log_has_it`.
+    """
     words = name.replace("_", " ")
     is_measure = _MEASURE.search(words) or (every_log_has_it and _AMOUNT.search(words))
     return bool(is_measure) and not re.search(r"(?<![mM])\d", name)
 
 
-def _what_else(table: Table, column: int, values: Floats) -> str | None:
-    """What the column is, if it shows by itself that it is no product."""
+def _why_no_product(table: Table, column: int, values: Floats) -> str | None:
+    """Judged by this column alone. None if it may be a product."""
     name = table.header.cells[column]
     if _SIZE.search(name):
         return None
@@ -101,9 +104,8 @@ def _what_else(table: Table, column: int, values: Floats) -> str | None:
         return "text"
     if is_total_name(name):
         return "a total"
-    if name.casefold().rstrip(".") in _ROW_NUMBER_NAMES and np.ptp(values) + 1 == len(set(values)) == len(
-        values
-    ):
+    is_consecutive = np.ptp(values) + 1 == len(set(values)) == len(values)
+    if is_consecutive and name.casefold().rstrip(".") in _ROW_NUMBER_NAMES:
         return "row numbers"
     if is_measure_name(name, _every_log_has(values)):
         return "a measure of the log"
@@ -135,7 +137,7 @@ def _totals(counts: dict[int, Floats], names: Sequence[str]) -> list[int]:
     return totals
 
 
-def _odd_ones_out(counts: dict[int, Floats], names: Sequence[str]) -> list[int]:
+def _facts_about_the_log(counts: dict[int, Floats], names: Sequence[str]) -> list[int]:
     """No product comes from every log, but a length, a grade or a price does, whatever it is called."""
     sized = {column for column in counts if _SIZE.search(names[column])}
     always = {column for column, values in counts.items() if _every_log_has(values)}

@@ -38,7 +38,7 @@ def pivoted(table: Table, logs: Logs, choice: ColumnChoice, tell: Tell) -> Table
     baskets = []
     for rows in logs:
         basket: dict[str, float] = defaultdict(float)
-        lines: dict[tuple[str, ...], int] = {}
+        lines: dict[tuple[str, ...], int] = {}  # a repeated row of one piece is just another piece
         for row in rows:
             name = row.cells[product]
             pieces = count_in(table, row, count) if count else float(bool(name))
@@ -76,7 +76,8 @@ def _product_and_count(table: Table, logs: Logs, choice: ColumnChoice) -> tuple[
     kept = [column for column in counts if choice.keeps(names[column])]
     counts = kept or [column for column in counts if not is_measure_name(names[column])]
     if len(counts) > 1:  # one that is the same all through each log describes the log
-        counts = [column for column in counts if column in _varying(table, logs, choice)] or counts
+        varying = _varying(table, logs, choice)
+        counts = [column for column in counts if column in varying] or counts
     if len(products) != 1 or len(counts) > 1:
         unclear = ", ".join(repr(names[column]) for column in (products if products[1:] else counts)[:10])
         raise table.error(
@@ -99,6 +100,7 @@ def _product_candidates(table: Table, logs: Logs, choice: ColumnChoice) -> list[
 
 
 def _varying(table: Table, logs: Logs, choice: ColumnChoice) -> list[int]:
+    """The columns that differ between the rows of one log."""
     return [
         column
         for column in _columns(table, choice)
@@ -107,6 +109,7 @@ def _varying(table: Table, logs: Logs, choice: ColumnChoice) -> list[int]:
 
 
 def _columns(table: Table, choice: ColumnChoice) -> list[int]:
+    """All but the scan's, and those that the user said to ignore."""
     return [column for column, name in enumerate(table.header.cells) if column and not choice.ignores(name)]
 
 

@@ -30,7 +30,7 @@ class Dimensions:
 
 def measure(stem: Stem) -> Dimensions:
     length = stem.ends[1] - stem.ends[0]
-    cuts = stem.at(np.linspace(*stem.ends, _SECTIONS))
+    cuts = _cuts(stem)
     top, butt = sorted(2 * float(radius) for radius in cuts.radii[[0, -1]])
     areas = np.pi * (cuts.radii**2 + np.abs(cuts.ovals) ** 2 / 2)
     return Dimensions(
@@ -51,7 +51,7 @@ def envelope(stem: Stem) -> Floats:
     The log lies as a sawyer lays it: its sweep upright, and centred. There is a row for each bearing, from
     sideways to upright, and a column for each of the evenly spaced distances from the butt to the top.
     """
-    cuts = stem.at(np.linspace(*stem.ends, _SECTIONS))
+    cuts = _cuts(stem)
     bow = _bow(cuts)
     upright = np.exp(1j * np.angle(np.sum(bow**2)) / 2)  # the line along which the bow is greatest
     upended = bow / upright
@@ -61,6 +61,10 @@ def envelope(stem: Stem) -> Floats:
     room = (cuts.reach(bearings * upright) + ((upended - middle) * bearings.conj()).real).min(axis=0)
     from_the_butt = room if cuts.radii[0] > cuts.radii[-1] else room[:, ::-1]
     return np.minimum.accumulate(from_the_butt, axis=1)
+
+
+def _cuts(stem: Stem) -> Sections:
+    return stem.at(np.linspace(*stem.ends, _SECTIONS))
 
 
 def _bow(cuts: Sections) -> Complexes:
@@ -79,5 +83,5 @@ def _largest_cylinder(cuts: Sections) -> float:
     needs = np.reshape([np.ones_like(share), *factors], (5, -1)).T
     best = linprog([-1, 0, 0, 0, 0], needs, room.ravel(), bounds=(None, None), options={"presolve": False})
     if not best.success:
-        raise NotALog("its points do not form a long tube")
+        raise NotALog
     return max(2 * unit * float(best.x[0]), 0)

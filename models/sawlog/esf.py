@@ -12,7 +12,7 @@ BINS = 64
 SAMPLES = 2**17
 SHAPE = (3, BINS)  # distance, angle, area
 _BLOCK = 2**13  # triples at a time, so that the work stays in the processor's cache
-_STRAY_SHARE = 0.002
+_STRAY_SHARE = 0.002  # of the triples: so many may hold a point that is no part of the log
 _QUANTILES = (0.1, 0.5, 0.9)
 
 

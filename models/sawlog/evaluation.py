@@ -25,7 +25,7 @@ from models.sawlog.trials import (
 )
 
 SPLITS = 30
-TRAIN_SHARE = 1500 / 2219
+TRAIN_SHARE = 1500 / 2219  # as in the paper
 FEWEST_LOGS = 7  # leaves one training log for each fold
 BASELINE, ICP, SYMMETRIC_ICP = "mean basket", "ICP", "symmetric ICP"
 
@@ -35,7 +35,7 @@ Split = tuple[Indices, Indices]
 @dataclass(frozen=True)
 class Result:
     scores: dict[str, Floats]  # by the names in SCORES, a value for each split
-    ks: tuple[int, ...] = ()
+    ks: tuple[int, ...] = ()  # the k of each split
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def _worth_scoring(
     if len(forests) in (0, len(validations)):
         return methods
     best = chosen if chosen in forests else min(forests, key=lambda method: validations[method].rmse)
-    return [method for method in methods if method is best or method not in forests]
+    return [method for method in methods if method == best or method not in forests]
 
 
 def _mean_basket(baskets: Floats, splits: list[Split]) -> Result:

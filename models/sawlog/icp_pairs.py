@@ -13,7 +13,7 @@ from models.sawlog.cloud import read_cloud
 from models.sawlog.icp import Surface, dissimilarity
 from models.sawlog.scans import Floats
 
-_TILE = 12  # a task holds two groups of this many clouds, so memory does not grow with the yard
+_TILE = 12  # a task holds two groups of this many clouds, so memory does not grow with the number of logs
 _TIMED_PAIRS = 12
 
 
@@ -22,7 +22,7 @@ def all_pairs(scans: Sequence[Path], announce: Callable[[int, float], None]) -> 
     matrix = np.full((len(scans), len(scans)), np.nan)
     np.fill_diagonal(matrix, 0)
     pairs = len(scans) * (len(scans) - 1)
-    announce(pairs, pairs * _seconds_a_pair(scans, matrix) / cpu_count())
+    announce(pairs, pairs * _seconds_per_pair(scans, matrix) / cpu_count())
 
     def fill(tile: tuple[range, range]) -> None:
         surfaces = {log: Surface(read_cloud(scans[log]).points) for log in {*tile[0], *tile[1]}}
@@ -36,7 +36,7 @@ def all_pairs(scans: Sequence[Path], announce: Callable[[int, float], None]) -> 
     return matrix
 
 
-def _seconds_a_pair(scans: Sequence[Path], matrix: Floats) -> float:
+def _seconds_per_pair(scans: Sequence[Path], matrix: Floats) -> float:
     """Times a few pairs, chosen at random, and enters their results."""
     chain = np.random.default_rng(0).permutation(len(scans))[: _TIMED_PAIRS + 1]
     surfaces = {log: Surface(read_cloud(scans[log]).points) for log in chain}

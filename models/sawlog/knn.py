@@ -9,8 +9,9 @@ import numpy as np
 from models.sawlog.scans import Floats, Indices
 
 K_CHOICES = (1, 5, 10, 20)
-# A fold of a split trains on 54% of the logs. That fewer than 20 of 128 are among them has odds below 1e-19.
-_KEPT = 128
+# `among` needs each log's 20 nearest in a training fold, which holds at least 54% of the logs.
+# The odds that fewer of its 128 nearest are in the fold are below 1e-19.
+_NEAREST_KEPT = 128
 _CELLS_AT_A_TIME = 2**19
 
 
@@ -24,7 +25,7 @@ class Neighbours:
     @classmethod
     def find(cls, rows: Callable[[slice], Floats], queries: int, known: int) -> Self:
         """`rows` gives the dissimilarities from a slice of the queries to all known logs."""
-        kept, step = min(_KEPT, known), max(1, _CELLS_AT_A_TIME // known)
+        kept, step = min(_NEAREST_KEPT, known), max(1, _CELLS_AT_A_TIME // known)
         found = cls(np.empty((queries, kept), np.intp), np.empty((queries, kept)))
         for start in range(0, queries, step):
             part = slice(start, start + step)

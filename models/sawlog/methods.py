@@ -11,7 +11,8 @@ from models.sawlog.knn import Neighbours
 from models.sawlog.scans import Floats
 from models.sawlog.shapes import Shapes
 
-_SHARES_OF_A_LONG_LOG = np.arange(3, 9) / 8
+# The distances from the butt at which a forest sees the envelope, as shares of a long known log.
+_BOARD_REACHES = np.arange(3, 9) / 8
 
 
 class Description(StrEnum):
@@ -49,7 +50,7 @@ class Method:
         return described + ", forest" * (self.learner is Learner.FOREST)
 
 
-PAPERS = Method(Description.ESF, Learner.KNN)
+PAPERS = Method(Description.ESF, Learner.KNN)  # the method of Chabanet et al. (2022)
 
 
 def methods_for(description: str | None, learner: str | None) -> list[Method]:
@@ -69,8 +70,9 @@ def features(shapes: Shapes, known: Shapes) -> Floats:
     parts = [] if shapes.histograms is None else [esf.quantiles(shapes.histograms)]
     if shapes.dimensions is not None and shapes.envelopes is not None and known.dimensions is not None:
         # Boards come in fixed lengths, so all logs are compared at the same distances from the butt.
-        distances = _SHARES_OF_A_LONG_LOG * np.quantile(known.dimensions[:, 0], 0.99)
+        distances = _BOARD_REACHES * np.quantile(known.dimensions[:, 0], 0.99)
         at = np.minimum(distances / shapes.dimensions[:, :1], 1) * (ENVELOPE_SHAPE[1] - 1)
+        # These interpolate linearly between the envelope's two nearest columns.
         weights = np.maximum(1 - np.abs(at[:, None] - np.arange(ENVELOPE_SHAPE[1])[:, None]), 0)
         parts += shapes.dimensions, (shapes.envelopes @ weights).reshape(len(at), -1)
     return np.hstack(parts)

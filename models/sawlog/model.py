@@ -16,10 +16,10 @@ from models.sawlog.scans import Floats, Tell, counted
 from models.sawlog.shapes import Shapes, read_scans, with_dimensions
 from models.sawlog.trials import FOLDS, Validation, choose, describe, trial_of, validate_all
 
-_FEWEST_NEAREST_SHOWN = 3
-# The limit of likeness lies above the sampling noise between two scans of one log, and below the
-# dissimilarity of a log to itself in another unit, however few or alike the known logs are.
-_LIMIT_BOUNDS = (0.05, 0.3)
+NEAREST_SHOWN = 3  # a prediction holds at least so many, and with kNN all k
+# However few or alike the known logs are, `unlike_above` stays above the sampling noise between two scans
+# of one log, and below the dissimilarity of a log to itself in another unit.
+_UNLIKE_BOUNDS = (0.05, 0.3)
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Model:
     shapes: Shapes
     ranges: esf.Ranges
     k: int
-    unlike_above: float
+    unlike_above: float  # a log is flagged if its dissimilarity to every known log is greater
     forest: Forest | None = None  # without one, it is kNN
 
 
@@ -56,7 +56,7 @@ def fit(
     shapes, k = method.description.part_of(shapes), validations[method].k
     forest = Forest.grow(features(shapes, shapes), baskets, k) if method.learner is Learner.FOREST else None
     names = tuple(printable(scan.name) for scan in known.scans)
-    model = Model(names, known.products, baskets, shapes, ranges, k, _limit_of_likeness(shapes), forest)
+    model = Model(names, known.products, baskets, shapes, ranges, k, _unlike_above(shapes), forest)
     return model, method, validations
 
 
@@ -74,7 +74,7 @@ def predict(model: Model, scans: Sequence[Path], tell: Tell) -> list[Prediction]
         baskets = model.forest.predict(features(shapes, known), features(known, known), model.baskets)
     else:
         baskets = near.mean_basket(model.baskets, model.k)
-    shown = max(0 if model.forest else model.k, _FEWEST_NEAREST_SHOWN)
+    shown = max(0 if model.forest else model.k, NEAREST_SHOWN)
     predictions = []
     for each, basket, logs, gaps in zip(readings, baskets, near.logs, near.dissimilarities, strict=True):
         nearest = tuple((model.names[log], float(gap)) for log, gap in zip(logs[:shown], gaps, strict=False))
@@ -83,7 +83,7 @@ def predict(model: Model, scans: Sequence[Path], tell: Tell) -> list[Prediction]
     return predictions
 
 
-def _limit_of_likeness(known: Shapes) -> float:
+def _unlike_above(known: Shapes) -> float:
     """Twice the gap within which 99% of the known logs have another."""
     to_nearest_other = neighbours(known, known).dissimilarities[:, 1]
-    return float(np.clip(2 * np.quantile(to_nearest_other, 0.99), *_LIMIT_BOUNDS))
+    return float(np.clip(2 * np.quantile(to_nearest_other, 0.99), *_UNLIKE_BOUNDS))

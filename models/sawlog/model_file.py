@@ -26,7 +26,7 @@ _PART_SHAPES = {"histograms": esf.SHAPE, "dimensions": (len(DIMENSIONS),), "enve
 
 def save_model(model: Model, path: Path) -> None:
     archive = io.BytesIO()
-    parts = {name: array for name, array in vars(model.shapes).items() if array is not None}
+    parts = model.shapes.parts
     if "histograms" in parts:
         parts["histograms"] = parts["histograms"].astype(np.float32)  # exact: each is a count over 2^17
     np.savez_compressed(
@@ -80,8 +80,7 @@ def _unpack(arrays: NpzFile, path: Path) -> Model:
 
 
 def _is_sound(model: Model) -> bool:
-    logs, shapes = len(model.names), model.shapes
-    parts = {name: array for name, array in vars(shapes).items() if array is not None}
+    logs, shapes, parts = len(model.names), model.shapes, model.shapes.parts
     return (
         model.baskets.shape == (logs, len(model.products))
         and bool(parts)

@@ -10,14 +10,14 @@ import numpy as np
 
 from firmware_bridge.files import printable
 from models.sawlog.dimensions import Dimensions
-from models.sawlog.model import Model, Prediction
+from models.sawlog.model import NEAREST_SHOWN, Model, Prediction
 from models.sawlog.scans import Floats, counted
 from models.sawlog.shapes import DIMENSIONS
 from models.spreadsheet import Cell, csv_lines
 
 _DECIMALS = 6
 _BAR_WIDTH = 40
-_LIKENESS = ("unlike", "nearest", "dissimilarity")
+_LIKENESS_COLUMNS = ("unlike", "nearest", "dissimilarity")
 
 
 def as_text(model: Model, predictions: Sequence[Prediction]) -> Iterator[str]:
@@ -30,8 +30,9 @@ def as_text(model: Model, predictions: Sequence[Prediction]) -> Iterator[str]:
             ", ".join(f"{name}: {round(count, 2):g}" for name, count in basket if round(count, 2))
             or "nothing"
         )
-        yield "  nearest: " + ", ".join(f"{name} ({gap:.3f})" for name, gap in prediction.nearest[:3])
-    unlike = _unlike(predictions)
+        nearest = prediction.nearest[:NEAREST_SHOWN]
+        yield "  nearest: " + ", ".join(f"{name} ({gap:.3f})" for name, gap in nearest)
+    unlike = _count_unlike(predictions)
     yield f"\nTotal of {counted(len(predictions), 'log')}" + (
         f", {unlike} of them unlike any known" if unlike else ""
     )
@@ -57,7 +58,7 @@ def as_json_lines(model: Model, predictions: Sequence[Prediction]) -> Iterator[s
             }
         )
     total = _by_product(model, _total(predictions))
-    yield json.dumps({"total": total, "logs": len(predictions), "unlike_logs": _unlike(predictions)})
+    yield json.dumps({"total": total, "logs": len(predictions), "unlike_logs": _count_unlike(predictions)})
 
 
 def as_csv(model: Model, predictions: Sequence[Prediction], decimal_comma: bool) -> bytes:
@@ -74,19 +75,20 @@ def as_csv(model: Model, predictions: Sequence[Prediction], decimal_comma: bool)
         for prediction in predictions
     ]
     total = _by_product(model, _total(predictions)).values()
-    rows.append(["Total", *total, _unlike(predictions), None, None, *no_dimensions])
-    return b"".join(csv_lines(["file", *model.products, *_LIKENESS, *DIMENSIONS], rows, decimal_comma))
+    rows.append(["Total", *total, _count_unlike(predictions), None, None, *no_dimensions])
+    header = ["file", *model.products, *_LIKENESS_COLUMNS, *DIMENSIONS]
+    return b"".join(csv_lines(header, rows, decimal_comma))
 
 
 def is_prediction(table: Path) -> bool:
     """Another CSV may be a scan, or weeks of sawing runs."""
     with table.open("rb") as file:
         header = file.readline(2**20)
-    return all(column.encode() in header for column in _LIKENESS)
+    return all(column.encode() in header for column in _LIKENESS_COLUMNS)
 
 
 def warning(predictions: Sequence[Prediction]) -> str | None:
-    if not (unlike := _unlike(predictions)):
+    if not (unlike := _count_unlike(predictions)):
         return None
     first = next(printable(prediction.scan) for prediction in predictions if prediction.unlike)
     return (
@@ -107,7 +109,7 @@ def _in_words(log: Dimensions) -> str:
         "sweep": log.sweep,
     }
     said = ", ".join(f"{name} {size:.{decimals}f}" for name, size in sizes.items())
-    volume = f"{float(f'{log.volume:.3g}'):,.12g}"
+    volume = f"{float(f'{log.volume:.3g}'):,.12g}"  # three digits, with no exponent
     return f"{said}, taper {log.taper_mm_per_m:.1f} mm/m, ovality {log.ovality_percent:.1f}%, volume {volume}"
 
 
@@ -124,5 +126,5 @@ def _total(predictions: Sequence[Prediction]) -> Floats:
     return total
 
 
-def _unlike(predictions: Sequence[Prediction]) -> int:
+def _count_unlike(predictions: Sequence[Prediction]) -> int:
     return sum(prediction.unlike for prediction in predictions)

@@ -1,4 +1,4 @@
-"""Finding the scans of logs, and working through them."""
+"""Finding the scans of logs and working through them. Also the types and words that the package shares."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path

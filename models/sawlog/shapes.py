@@ -27,14 +27,19 @@ class Shapes:
     dimensions: Floats | None = None  # in the order of DIMENSIONS
     envelopes: Floats | None = None
 
+    @property
+    def parts(self) -> dict[str, Floats]:
+        """Those that are there, by name."""
+        return {name: array for name, array in vars(self).items() if array is not None}
+
 
 @dataclass(frozen=True)
 class Reading:
-    """Of one scan, whose points are not kept."""
+    """What is kept of one scan once its points are let go."""
 
     scan: Path
     unseen: int
-    reach: esf.Ranges
+    needed_ranges: esf.Ranges
     histograms: Floats | None
     dimensions: Dimensions | None = None
     envelope: Floats | None = None
@@ -69,17 +74,17 @@ def histograms_of(scans: Sequence[Path], ranges: esf.Ranges) -> Floats:
 
 def common_ranges(readings: Sequence[Reading]) -> esf.Ranges:
     """One scan in another unit would squeeze all the others into a few bins, so it is refused."""
-    usual = float(np.median([each.reach.distance for each in readings]))
+    usual = float(np.median([each.needed_ranges.distance for each in readings]))
     for each in readings:
-        length = each.reach.distance
+        length = each.needed_ranges.distance
         if not usual / _MOST_TIMES_THE_USUAL_LENGTH < length < usual * _MOST_TIMES_THE_USUAL_LENGTH:
             raise UserError(
                 f"{each.scan} is about {length:.4g} long, and the usual log {usual:.4g}. "
                 "Export all scans in the same unit."
             )
-        if not each.reach.area:
+        if not each.needed_ranges.area:
             raise UserError(f"{each.scan} is no log: its points lie on a line. Export the scan again.")
-    return esf.Ranges(*np.max([astuple(each.reach) for each in readings], axis=0).tolist())
+    return esf.Ranges(*np.max([astuple(each.needed_ranges) for each in readings], axis=0).tolist())
 
 
 def _read_scan(ranges: esf.Ranges | None, measured: bool, scan: Path) -> Reading:

@@ -12,12 +12,13 @@ from models.sawlog.scans import Floats
 Complexes = NDArray[np.complex128]
 
 _FITTED_POINTS = 3000  # these place the surface to a tenth of the scanner's noise
-_POINTS_A_DEGREE, _DEGREES = 100, (2, 5)  # degree 5 follows a double crook and a flared butt
-_ROUNDS = 6
+_DEGREES = 2, 5  # of the polynomials, least and most: 5 follows a double crook and a flared butt
+_POINTS_PER_DEGREE = 100
+_ROUNDS = 6  # of Gauss-Newton
 _TUKEY_SIGMAS = 4.685  # the usual cut-off of Tukey's weights
-_SIGMAS_A_MEDIAN = 1.4826  # for the absolute values of normal noise
-_STRAY_SHARE = 0.002
-_END_SHARE = 0.1
+_SIGMAS_PER_MEDIAN = 1.4826  # for the absolute values of normal noise
+_STRAY_SHARE = 0.002  # of the points: so many may lie beyond each end, and be no part of the log
+_END_SHARE = 0.1  # of the points: so many at each end count for the length only if they lie on the surface
 # What a log is: a tube, longer than it is thick, and seen from at least about half of its sides.
 _FEWEST_POINTS = 40
 _MOST_ROUGHNESS = 0.15  # of the radius
@@ -26,7 +27,9 @@ _WIDEST_UNSEEN_RAD = np.radians(200)
 
 
 class NotALog(Exception):
-    """Its text completes "... cannot be measured, since"."""
+    def __init__(self, why: str = "its points do not form a long tube") -> None:
+        """`why` completes "... cannot be measured, since"."""
+        super().__init__(why)
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ class Stem:
             sample = points[np.random.default_rng(0).choice(len(points), _FITTED_POINTS, replace=False)]
         origin, axes, sample = _main_axes(sample)
         along, across = _in_frame(sample, origin, axes)
-        degree = int(np.clip(len(sample) // _POINTS_A_DEGREE, *_DEGREES))
+        degree = int(np.clip(len(sample) // _POINTS_PER_DEGREE, *_DEGREES))
         cylinder = np.zeros((5, degree + 1))
         cylinder[0, 0] = np.median(np.abs(across))
         span = tuple(np.quantile(along, [_STRAY_SHARE, 1 - _STRAY_SHARE]))
@@ -85,7 +88,7 @@ class Stem:
         radii = stem.at(np.linspace(*stem.ends)).radii
         shortest, longest = np.multiply(_DIAMETERS_LONG, 2 * radii.mean())
         if not (radii.min() > 0 and shortest < np.ptp(stem.ends) < longest):
-            raise NotALog("its points do not form a long tube")
+            raise NotALog
         return stem
 
     def _fitted_to(self, along: Floats, across: Complexes) -> tuple[Self, float]:
@@ -96,7 +99,7 @@ class Stem:
         for _ in range(_ROUNDS):
             misfit, bearings = stem.sections(basis).misfit(across)
             radius = abs(stem.coefficients[0, 0])
-            sigma = _SIGMAS_A_MEDIAN * float(np.median(np.abs(misfit)))
+            sigma = _SIGMAS_PER_MEDIAN * float(np.median(np.abs(misfit)))
             tolerance = max(_TUKEY_SIGMAS * sigma, radius / 50, 1e-12)  # even a flawless scan has knots
             root_weights = np.maximum(1 - (misfit / tolerance) ** 2, 0)
             twice = bearings**2
@@ -108,7 +111,7 @@ class Stem:
             )
             stem = replace(stem, coefficients=stem.coefficients + step.reshape(5, -1))
         if not sigma < _MOST_ROUGHNESS * radius:
-            raise NotALog("its points do not form a long tube")
+            raise NotALog
         seen = np.sort(np.angle(bearings[root_weights > 0]))
         if np.diff(seen, append=seen[0] + 2 * np.pi).max() > _WIDEST_UNSEEN_RAD:
             raise NotALog("less than half of its girth was scanned")

@@ -16,9 +16,8 @@ from models.tables import split_rows
 MAX_LINE = 100_000  # characters
 _BLOCK = MAX_LINE  # so that no longer line can hide inside one
 
-warnings.filterwarnings(
-    "ignore", r"loadtxt: input contained no data|Input line \d+ contained no data"
-)  # blank lines
+# NumPy warns of blank lines. Scans are read in threads, where `catch_warnings` is not safe.
+warnings.filterwarnings("ignore", r"loadtxt: input contained no data|Input line \d+ contained no data")
 
 
 def read_text_points(path: Path) -> Floats:
@@ -90,12 +89,11 @@ def _parse_by_cell(block: str, line: int, layout: Layout, path: Path) -> Iterato
 
 def _check_meaning(points: Floats, layout: Layout, path: Path) -> None:
     """Refuses numbers that parse, but are not the log's coordinates."""
-    if path.suffix.lower() == ".pts" and layout.announced not in (None, len(points)):
-        raise UserError(
-            f"{path} announces {layout.announced:,} points, and holds {len(points):,}. Export it again."
-        )
+    announced = layout.announced_points
+    if path.suffix.lower() == ".pts" and announced not in (None, len(points)):
+        raise UserError(f"{path} announces {announced:,} points, and holds {len(points):,}. Export it again.")
     finite = np.isfinite(points)
-    if layout.could_be_others and _is_a_counter(points[finite[:, 0], 0]):
+    if layout.columns_are_guessed and _is_a_counter(points[finite[:, 0], 0]):
         raise UserError(
             f"{path}: the first column seems to be an id, a ring's number or a time, and not x. "
             "Name the columns in a header, such as: id x y z"

@@ -15,7 +15,7 @@ _SAMPLE_ROWS = 21
 _MOST_UNNAMED_COLUMNS = 12  # a point with its colour, its normal and a few readings more
 _UNSEEN = re.compile(r"[-+]?(nan(\(\w+\))?|inf(inity)?|1[.,]#\w+)|#?n/?a|null|none", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
-_UNIT_APART = re.compile(r" +(?=[(\[]\w+[)\]])")
+_SPACE_BEFORE_UNIT = re.compile(r" +(?=[(\[]\w+[)\]])")  # it would make `X (mm)` two columns
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|[A-Z]|\d+")
 _UNITS = frozenset({"mm", "cm", "dm", "m", "in", "ft"})
 _OTHER_AXIS_NAMES = {"easting": "x", "northing": "y", "elevation": "z"}
@@ -26,8 +26,8 @@ class Layout:
     first_line: int  # counted from 1
     separator: str
     columns: tuple[int, ...]  # of x, y and z
-    could_be_others: bool  # no header names the columns, and there are more than three
-    announced: int | None  # a number that stands alone above the points
+    columns_are_guessed: bool  # no header names the columns, and there are more than three
+    announced_points: int | None  # a number that stands alone above the points
 
 
 def coordinate(cell: str) -> float | None:
@@ -43,8 +43,8 @@ def is_comment(row: Row) -> bool:
 
 
 def find_layout(start: str, path: Path) -> Layout:
-    """The columns that a header names x, y and z, or else the first three that hold numbers."""
-    start = _UNIT_APART.sub("", start)
+    """From a file's `start`: the columns that a header names x, y and z, or the first three of numbers."""
+    start = _SPACE_BEFORE_UNIT.sub("", start)
     separator = find_separator(start, _SEPARATORS, _holds_a_point)
     points = (
         row for row in split_rows(start, separator) if _holds_a_point(row.cells) and not is_comment(row)
@@ -66,10 +66,9 @@ def find_layout(start: str, path: Path) -> Layout:
         )
     first_line = next((row.line for row in above if _is_damaged_point(row, len(typical.cells))), first.line)
     counts = [int(row.cells[0]) for row in above if re.fullmatch(r"\d{1,12}", separator.join(row.cells))]
-    could_be_others = not named and len(numbers) > 3
-    return Layout(
-        first_line, separator, named or numbers[:3], could_be_others, counts[-1] if counts else None
-    )
+    columns_are_guessed = not named and len(numbers) > 3
+    announced_points = counts[-1] if counts else None
+    return Layout(first_line, separator, named or numbers[:3], columns_are_guessed, announced_points)
 
 
 def _number_columns(cells: Sequence[str]) -> tuple[int, ...]:

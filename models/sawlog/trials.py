@@ -1,7 +1,7 @@
 """Trying methods on known logs that are held out, and choosing one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Protocol
 
@@ -16,7 +16,7 @@ from models.sawlog.scans import Floats, Indices, Tell
 from models.sawlog.shapes import Shapes, common_ranges, histograms_of, read_scans, with_dimensions
 
 FOLDS = 5
-_STANDARD_ERRORS = 2
+_STANDARD_ERRORS = 2  # by which a method with ESF must beat the best without it
 
 
 class Trial(Protocol):
@@ -67,7 +67,7 @@ class Validation:
 
 
 def describe(known: KnownLogs, methods: Sequence[Method], tell: Tell) -> tuple[Shapes, Ranges, list[Method]]:
-    """All that `methods` need, and those of them that these scans allow."""
+    """The shapes that `methods` need, ESF's ranges, and those of the methods that these scans allow."""
     readings = read_scans(
         known.scans, tell, measured=any(each.description.has_dimensions for each in methods)
     )
@@ -81,7 +81,7 @@ def describe(known: KnownLogs, methods: Sequence[Method], tell: Tell) -> tuple[S
     if any(method.description.has_dimensions for method in methods):
         shapes = with_dimensions(shapes, readings)
     if any(method.description.has_esf for method in methods):
-        shapes = Shapes(histograms_of(known.scans, ranges), shapes.dimensions, shapes.envelopes)
+        shapes = replace(shapes, histograms=histograms_of(known.scans, ranges))
     return shapes, ranges, list(methods)
 
 
@@ -100,9 +100,8 @@ def cross_validate(trial: Trial, baskets: Floats, logs: Indices) -> Validation:
     ks = trial.ks(min(len(train) for train, _ in folds))
     errors = np.empty((len(ks), len(logs)))
     for train, test in folds:
-        errors[:, test] = np.square(trial.predict(logs[train], logs[test], ks) - baskets[logs[test]]).sum(
-            axis=2
-        )
+        predicted = trial.predict(logs[train], logs[test], ks)
+        errors[:, test] = np.square(predicted - baskets[logs[test]]).sum(axis=2)
     best = int(np.mean([np.sqrt(errors[:, test].mean(axis=1)) for _, test in folds], axis=0).argmin())
     return Validation(ks[best], errors[best])
 
@@ -115,6 +114,6 @@ def validate_all(trials: dict[Method, Trial], baskets: Floats) -> dict[Method, V
 def choose(validations: dict[Method, Validation]) -> Method:
     """The lowest RMSE. ESF changes with the scanner, which validation cannot show, so it must win clearly."""
     ranked = sorted(validations, key=lambda method: validations[method].rmse)
-    steady = next((method for method in ranked if not method.description.has_esf), ranked[0])
-    gains = validations[steady].squared_errors - validations[ranked[0]].squared_errors
-    return ranked[0] if gains.mean() > _STANDARD_ERRORS * gains.std() / np.sqrt(len(gains)) else steady
+    without_esf = next((method for method in ranked if not method.description.has_esf), ranked[0])
+    gains = validations[without_esf].squared_errors - validations[ranked[0]].squared_errors
+    return ranked[0] if gains.mean() > _STANDARD_ERRORS * gains.std() / np.sqrt(len(gains)) else without_esf

@@ -63,6 +63,7 @@ def fit(
     from models.sawlog.evaluation_report import products_line
     from models.sawlog.methods import methods_for
     from models.sawlog.model_file import VERSION_MEMBER, save_model
+    from models.sawlog.scans import counted
 
     check_output(out, "a sawlog model", zip_has(VERSION_MEMBER))
     known = read_known_logs(scans, baskets, _tell, ColumnChoice(ignore or (), keep or ()))
@@ -71,13 +72,10 @@ def fit(
     save_model(fitted, out)
     print("\nCross-validated RMSE:")
     for method, validation in validations.items():
-        print(
-            f"  {method.name:<20}{validation.rmse:.3f} with k = {validation.k}"
-            + "  <- taken" * (method == chosen)
-        )
-    print(
-        f"\nWrote {printable(out)}: {len(known.scans)} logs, {len(known.products)} products, k = {fitted.k}."
-    )
+        mark = "  <- taken" if method == chosen else ""
+        print(f"  {method.name:<20}{validation.rmse:.3f} with k = {validation.k}{mark}")
+    products = counted(len(known.products), "product")
+    print(f"\nWrote {printable(out)}: {len(known.scans)} logs, {products}, k = {fitted.k}.")
 
 
 @sawlog.command()

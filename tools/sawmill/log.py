@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from models.sawlog.scans import Floats
 
 LENGTHS_MM = (2400, 3000, 3600, 4200, 4800)
+_TRIM_MM = 50, 200  # logs are cut longer than their boards by a margin in this range
 _ROUGHNESS_MM = 1.0  # bark and the scanner's noise
 
 
@@ -25,7 +26,7 @@ class Log:
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> Self:
-        length_mm = rng.choice(LENGTHS_MM) + rng.uniform(50, 200)  # logs are cut with a margin for trimming
+        length_mm = rng.choice(LENGTHS_MM) + rng.uniform(*_TRIM_MM)
         return cls(
             length_mm=length_mm,
             top_diameter_mm=130 + 230 * rng.beta(2, 3),
@@ -51,7 +52,7 @@ class Log:
     def scan(self, rng: np.random.Generator, points: int) -> Floats:
         """Evenly spaced rings, with about `points` points on a log of average length, turned at random."""
         per_ring = round(np.sqrt(points / 2))
-        rings = round(points / per_ring * self.length_mm / (np.mean(LENGTHS_MM) + 125))
+        rings = round(points / per_ring * self.length_mm / (np.mean(LENGTHS_MM) + np.mean(_TRIM_MM)))
         z_mm, bearing_rad = np.meshgrid(
             np.linspace(0, self.length_mm, rings),
             np.linspace(0, 2 * np.pi, per_ring, endpoint=False),

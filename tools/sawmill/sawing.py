@@ -74,6 +74,7 @@ def _clear_mm(log: Log, x_mm: float, y_mm: float, across_mm: float, up_mm: float
     corners_x = x_mm + across_mm / 2 * np.array([[-1.0], [-1], [1], [1]])
     corners_y = y_mm + up_mm / 2 * np.array([[-1.0], [1], [-1], [1]])
     inside = log.holds(corners_x, corners_y, np.arange(0.0, log.length_mm, _STEP_MM)).all(axis=0)
+    # The steps at which a corner is outside the wood, with one more beyond each end.
     wane = np.flatnonzero(np.concatenate([[True], ~inside, [True]]))
     clear_mm = (np.diff(wane).max() - 2) * _STEP_MM
     return max((length_mm for length_mm in LENGTHS_MM if length_mm <= clear_mm), default=0)
