@@ -25,8 +25,7 @@ _DAY_S = 86_400
 
 def report_values(station: Station, selection: Selection) -> dict[str, object]:
     now, running = time.time(), daemon_runs(station.data_dir)
-    length_s = min(selection.until or now, now) - (selection.since or now - 7 * _DAY_S)
-    step = Step.HOUR if length_s < 1.5 * _DAY_S else Step.DAY if length_s < 45 * _DAY_S else Step.WEEK
+    step = _step_for(selection, now)
     with station.cores(selection) as (journal, cores, closed):
         axis = TimeAxis(period_edges(journal, closed, step), step)
         summary = summarise(journal, cores, closed, step, axis.edges, running)
@@ -41,6 +40,14 @@ def report_values(station: Station, selection: Selection) -> dict[str, object]:
             "warnings": [*station.losses(), *troubles],
             "made_at": now,
         }
+
+
+def _step_for(selection: Selection, now: float) -> Step:
+    """A period with no start goes by days, and so gets the seven before its end."""
+    if selection.since is None:
+        return Step.DAY
+    length_s = min(selection.until or now, now) - selection.since
+    return Step.HOUR if length_s < 1.5 * _DAY_S else Step.DAY if length_s < 45 * _DAY_S else Step.WEEK
 
 
 def report_file(settings: Settings, selection: Selection) -> str:

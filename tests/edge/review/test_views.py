@@ -78,6 +78,12 @@ def test_a_period_that_ends_before_it_begins_gives_the_form_back(page, url):
     expect(page.get_by_label("From")).to_have_value("2020-06-02T00:00")
 
 
+def test_a_report_with_only_an_end_covers_the_week_before_it(page, url):
+    page.goto(f"{url}/report?until=2020-06-03")
+    expect(page.locator(".report-head")).to_contain_text("2020-05-28 00:00 to 2020-06-03 23:59")
+    expect(page.locator(".figures strong").first).to_have_text("70")
+
+
 def test_a_bar_in_the_trends_leads_to_its_cores(page, url):
     page.goto(f"{url}/trends")
     expect(page.locator(".figures")).to_contain_text("100.0%")
