@@ -48,9 +48,9 @@ class TimeAxis(Axis):
 
     def __init__(self, edges: list[float], step: Step) -> None:
         periods = list(pairwise(edges))
-        week = len(periods) <= 8
-        pattern = "%H:00" if step is Step.HOUR else "%a" if week and step is Step.DAY else "%-d %b"
-        named = periods if week and step is Step.DAY else periods[:: math.ceil(len(periods) / 5)]
+        by_weekday = step is Step.DAY and len(periods) <= 8  # 7 days that begin at noon touch 8
+        pattern = "%H:00" if step is Step.HOUR else "%a" if by_weekday else "%-d %b"
+        named = periods if by_weekday else periods[:: math.ceil(len(periods) / 5)]
         ticks = {(start + end) / 2: time.strftime(pattern, time.localtime(start)) for start, end in named}
         super().__init__(edges[0], edges[-1], ticks)
         self.edges = edges

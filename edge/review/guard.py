@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from edge.station.settings import ReviewTable
 
 MAX_BODY_BYTES = 16_000
-_GUESSES_A_MINUTE = 10
+_GUESSES_PER_MINUTE = 10
 _CHALLENGE = {"WWW-Authenticate": 'Basic realm="coregate", charset="UTF-8"'}
 _HEADERS = {
     "Content-Security-Policy": (
@@ -77,7 +77,7 @@ class Guard:
             for old in [guess for guess, at in guesses.items() if now - at > 60]:
                 del guesses[old]
             # A page left open repeats the password that it had. That is one guess, however often it comes.
-            if given not in guesses and len(guesses) >= _GUESSES_A_MINUTE:
+            if given not in guesses and len(guesses) >= _GUESSES_PER_MINUTE:
                 return PlainTextResponse("Too many wrong passwords. Wait a minute.", 429)
             with suppress(ValueError):
                 typed = base64.b64decode(given.partition(" ")[2]).partition(b":")[2]

@@ -11,10 +11,12 @@ from edge.history.fates import Fate, cause_text
 from edge.history.rows import InspectionRow
 from edge.history.selection import Selection
 from edge.reports import facts
+from edge.reports.readings import MAIN_WEAR
 from edge.reports.summary import Count
 from edge.review.station import Station
+from edge.review.wear import main_wear
 from edge.station.times import duration, local
-from models.measuring.table import VERSION, amount
+from models.measuring.table import amount
 
 
 def link(count: Count) -> str:
@@ -54,12 +56,13 @@ _templates.filters.update(
     percent=facts.percent,
     cause_text=cause_text,
     link=link,
+    main_wear=main_wear,
     grouped="{:,}".format,
-    placed="{:.2f}%".format,
+    placed="{:.2f}%".format,  # a position or a size in a chart
 )
 _templates.tests["inspection"] = lambda item: isinstance(item, InspectionRow)
 _templates.tests["fate"] = lambda item: isinstance(item, Fate)
-_templates.globals.update(facts=facts, amount=amount, Fate=Fate, MEASURES_VERSION=VERSION)
+_templates.globals.update(facts=facts, amount=amount, Fate=Fate, MAIN_WEAR=MAIN_WEAR)
 
 
 def compile_templates() -> None:

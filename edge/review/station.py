@@ -43,6 +43,7 @@ class Station:
         self.labels = self.labeller.store
         self._bundles = BundleStore(self.data_dir)
         self._cores, self._cores_lock = CoreTable(), threading.Lock()
+        # A stamp changes with its files. It is an argument only so that the cache then misses.
         self._manifests = lru_cache(1)(lambda _stamp: active_manifests(self.data_dir))
         self._progress = lru_cache(1)(
             lambda recipes, *_stamps: station_progress(self.data_dir, settings.station.policy, recipes)
@@ -75,7 +76,7 @@ class Station:
     def latest(self) -> LatestCores:
         """It does without the table of all cores, so the first screen never waits for a long report."""
         with self.journal() as journal:
-            last = journal.inspections_where("code ORDER BY id DESC LIMIT 1")
+            last = journal.inspections_where("code != 0 ORDER BY id DESC LIMIT 1")
         return self._latest(last[0] if last else None, date.today())
 
     def manifests(self) -> dict[int, Manifest]:

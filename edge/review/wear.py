@@ -9,15 +9,16 @@ from dataclasses import dataclass, replace
 from edge.history.cores import CoreTable
 from edge.history.fates import Fate
 from edge.history.reader import Journal
+from edge.history.rows import InspectionRow
 from edge.history.selection import Selection
 from edge.reports.facts import measure_words
 from edge.reports.readings import MAIN_WEAR, Reading, Readings, readings, thinned
 from edge.review.charts import Axis, Chart, TimeAxis
 from models.bundle.manifest import Manifest
-from models.measuring.table import MEASURES, amount
+from models.measuring.table import MEASURES, VERSION, amount
 
-_BINS_A_TICK = 10
-_MOST_RECIPES = 8
+_BINS_PER_TICK = 10
+_MOST_RECIPES = 8  # the commonest. A rarer one is shown when it is chosen by itself
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,13 @@ class RecipeWear:
     recipe: int
     readings: Readings
     charts: list[Chart]
+
+
+def main_wear(scan: InspectionRow) -> dict[str, float]:
+    """Empty if the scan was not judged, or was measured by an earlier version."""
+    if scan.remedy or scan.measures_version != VERSION:
+        return {}
+    return {name: scan.measures[name] for name in MAIN_WEAR if name in scan.measures}
 
 
 def wear_by_recipe(
@@ -76,12 +84,12 @@ def _wear_charts(
     scale = Axis.holding(
         [0, values[round(0.99 * (len(values) - 1))], *(1.1 * at for _, at in limits.values())]
     )
-    course, spread = _over_time(name, ends, axis, scale), _distribution(name, values, scale)
+    over_time, distribution = _over_time(name, ends, axis, scale), _distribution(name, values, scale)
     for kind, (words, at) in limits.items():
-        course.add_level(kind, at)
-        spread.add_upright(kind, at)
-        course.legend[kind] = words
-    return [course, spread]
+        over_time.add_level(kind, at)
+        distribution.add_upright(kind, at)
+        over_time.legend[kind] = words
+    return [over_time, distribution]
 
 
 def _over_time(name: str, ends: list[Reading], axis: TimeAxis, scale: Axis) -> Chart:
@@ -107,7 +115,7 @@ def _over_time(name: str, ends: list[Reading], axis: TimeAxis, scale: Axis) -> C
 
 
 def _distribution(name: str, values: list[float], scale: Axis) -> Chart:
-    bins = _BINS_A_TICK * (len(scale.ticks) - 1)
+    bins = _BINS_PER_TICK * (len(scale.ticks) - 1)
     width = scale.high / bins
     counts = Counter(min(int(value / width), bins - 1) for value in values)
     shares = {index: 100 * count / len(values) for index, count in counts.items()}

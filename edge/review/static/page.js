@@ -15,4 +15,5 @@ document.addEventListener(
   true, // an image's error does not bubble
 );
 
+// The page's security policy forbids an onclick in the HTML.
 document.addEventListener("click", ({ target }) => target.closest("[data-print]") && print());

@@ -22,23 +22,23 @@ from firmware_bridge.errors import UserError
 
 @dataclass(frozen=True)
 class Span:
+    key: str  # in the address
     name: str
     step: Step
     periods: int
 
 
-SPANS = {
-    "day": Span("24 hours", Step.HOUR, 24),
-    "week": Span("7 days", Step.DAY, 7),
-    "month": Span("30 days", Step.DAY, 30),
-    "year": Span("A year", Step.WEEK, 52),
-}
+_DAY = Span("day", "24 hours", Step.HOUR, 24)
+_WEEK = Span("week", "7 days", Step.DAY, 7)
+_MONTH = Span("month", "30 days", Step.DAY, 30)
+_YEAR = Span("year", "A year", Step.WEEK, 52)
+_SPANS = _DAY, _WEEK, _MONTH, _YEAR
 
 
 def trends(request: Request) -> Response:
-    station, (key, span) = station_of(request), _span(request, "week")
+    station, span = station_of(request), _span(request, _WEEK)
     running, manifests = daemon_runs(station.data_dir), station.manifests()
-    with station.cores(_recipe(request)) as (journal, cores, selection):
+    with station.cores(_recipe_filter(request)) as (journal, cores, selection):
         edges = period_edges(journal, selection, span.step, span.periods)
         summary = summarise(journal, cores, selection, span.step, edges, running)
         axis = TimeAxis(edges, span.step)
@@ -50,15 +50,16 @@ def trends(request: Request) -> Response:
         request,
         "trends",
         summary=summary,
-        counted=[cores_chart(summary, axis), *rate_charts(summary, axis)],
-        rig=rig,
-        choices={"span": key, "spans": SPANS, "recipe": selection.recipe, "recipes": recipes},
+        charts=[cores_chart(summary, axis), *rate_charts(summary, axis), *rig],
+        span=span,
+        spans=_SPANS,
+        recipes=recipes,
     )
 
 
 def wear(request: Request) -> Response:
-    station, (key, span) = station_of(request), _span(request, "month")
-    with station.cores(_recipe(request)) as (journal, cores, selection):
+    station, span = station_of(request), _span(request, _MONTH)
+    with station.cores(_recipe_filter(request)) as (journal, cores, selection):
         axis = TimeAxis(period_edges(journal, selection, span.step, span.periods), span.step)
         selection = replace(selection, since=axis.edges[0], until=axis.edges[-1])
         recipes = sorted(cores.count_by("recipe", selection.period))
@@ -71,7 +72,9 @@ def wear(request: Request) -> Response:
         sections=sections,
         checks=checks,
         warnings=[*station.status().warnings, *troubles],
-        choices={"span": key, "spans": SPANS, "recipe": selection.recipe, "recipes": recipes},
+        span=span,
+        spans=_SPANS,
+        recipes=recipes,
     )
 
 
@@ -102,10 +105,9 @@ def _usual_periods(today: date) -> dict[str, dict[str, str]]:
     }
 
 
-def _span(request: Request, usual: str) -> tuple[str, Span]:
-    key = request.query_params.get("span", "")
-    return (key, SPANS[key]) if key in SPANS else (usual, SPANS[usual])
+def _span(request: Request, usual: Span) -> Span:
+    return next((span for span in _SPANS if span.key == request.query_params.get("span")), usual)
 
 
-def _recipe(request: Request) -> Selection:
+def _recipe_filter(request: Request) -> Selection:
     return Selection.parse(recipe=request.query_params.get("recipe", ""))

@@ -22,16 +22,18 @@ from edge.review.station import Station
 from firmware_bridge.errors import UserError
 
 _PICTURES_KEPT = 64
-_FORM = "label", "core", "note", "pixels", "seen"
+_FORM_FIELDS = "label", "core", "note", "pixels", "seen"
 
 
 def inspection(request: Request, typed: Mapping[str, str] | None = None, error: str = "") -> Response:
-    station, row = station_of(request), _row(station_of(request), request.path_params["number"])
+    """A label that was refused comes back as what was `typed`, with its `error`."""
+    station = station_of(request)
+    row = _row(station, request.path_params["number"])
     with station.journal() as journal:
         core, is_last = core_of(journal, row), row.id >= journal.last_place()[0]
     labels, damage = readable_labels(station.labels)
     label = labels.get(row.pixels or "")
-    known = (
+    stored = (
         {"core": label.core, "note": label.note} if label else {"core": row.sure_core_id or "", "note": ""}
     )
     done = {} if damage else just_labelled(request)
@@ -41,16 +43,17 @@ def inspection(request: Request, typed: Mapping[str, str] | None = None, error: 
         400 if error else 200,
         row=row,
         core=core,
-        no_picture=_why_no_picture(station, row),
+        why_no_picture=_why_no_picture(station, row),
         label=label,
         labels=labels,
         conflicts=conflicts(labels.values(), [label]) if label else [],
-        form={**known, **(typed or {}), "seen": revision(label)},
+        form=typed or stored,
+        seen=revision(label),
         error=error,
-        warnings=damage,
+        label_damage=damage,
         max_note=MAX_NOTE,
         is_last=is_last,
-        place=queue_place(request),
+        queue_place=queue_place(request),
         done=done,
         progress=[] if damage else [each for each in station.progress() if each.recipe == row.recipe],
     )
@@ -58,7 +61,7 @@ def inspection(request: Request, typed: Mapping[str, str] | None = None, error: 
 
 async def give_label(request: Request) -> Response:
     async with request.form(max_files=0) as form:
-        typed = {name: str(form.get(name, "")) for name in _FORM}
+        typed = {name: str(form.get(name, "")) for name in _FORM_FIELDS}
     return await run_in_threadpool(_give_label, request, typed)
 
 
@@ -88,12 +91,14 @@ def just_labelled(request: Request) -> dict[str, object]:
 
 
 def queue_place(request: Request) -> int | None:
+    """Counted from 0, for someone who is working through the queue of scans to label."""
     place = request.query_params.get("queue", "")
     return int(place) if place.isdecimal() and len(place) < 5 else None
 
 
 def _give_label(request: Request, typed: dict[str, str]) -> Response:
-    labeller, row = station_of(request).labeller, _row(station_of(request), request.path_params["number"])
+    station = station_of(request)
+    labeller, row = station.labeller, _row(station, request.path_params["number"])
     place = queue_place(request)
     query = {} if place is None else {"queue": place}
     try:
@@ -104,13 +109,13 @@ def _give_label(request: Request, typed: dict[str, str]) -> Response:
         elif typed["label"] == "none":
             labeller.remove([row], typed["seen"])
         else:
-            labeller.give(
-                [Opinion(row, parse_good(typed["label"]), typed["core"], typed["note"])], typed["seen"]
-            )
+            opinion = Opinion(row, parse_good(typed["label"]), typed["core"], typed["note"])
+            labeller.give([opinion], typed["seen"])
             query["labelled"] = row.id
     except UserError as error:
         return inspection(request, None if typed["label"] == "undo" else typed, str(error))
-    path = "/labels/next" if query.keys() == {"queue", "labelled"} else f"/inspections/{row.id}"
+    moves_on = place is not None and "labelled" in query
+    path = "/labels/next" if moves_on else f"/inspections/{row.id}"
     return RedirectResponse(f"{path}?{urlencode(query)}".rstrip("?"), 303)
 
 
@@ -130,7 +135,7 @@ def _why_no_picture(station: Station, row: InspectionRow) -> str:
 
 def _row(station: Station, number: int) -> InspectionRow:
     with station.journal() as journal:
-        found = journal.inspections_where("id = ?", [min(number, 2**62)])
+        found = journal.inspections_where("id = ?", [min(number, 2**62)])  # or SQLite overflows
     if not found:
         raise HTTPException(404, f"The journal has no inspection {number}.")
     return found[0]

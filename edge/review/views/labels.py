@@ -9,7 +9,7 @@ from edge.review.rendering import render, station_of
 from edge.review.station import Station
 from edge.review.views.inspections import just_labelled, queue_place
 
-_QUEUE = 12
+_QUEUE_SHOWN = 12
 _LABELS_SHOWN = 30
 
 
@@ -20,11 +20,11 @@ def labels(request: Request) -> Response:
         request,
         "labels",
         progress=station.progress(),
-        queue=_queue(station, _QUEUE),
-        recent=given[: -_LABELS_SHOWN - 1 : -1],
+        queue=_queue(station, _QUEUE_SHOWN),
+        recent=given[-_LABELS_SHOWN:][::-1],
         labelled=len(given),
         done=just_labelled(request),
-        place=queue_place(request),
+        queue_place=queue_place(request),
     )
 
 

@@ -4,12 +4,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from edge.history.rows import InspectionRow
-from edge.reports.readings import MAIN_WEAR
 from edge.review.banner import banner
 from edge.review.rendering import render, station_of
 from edge.review.station import Station
+from edge.review.wear import main_wear
 from firmware_bridge.errors import UserError
-from models.measuring.table import VERSION
 
 
 def now(request: Request) -> Response:
@@ -28,7 +27,8 @@ def state_live(request: Request) -> Response:
 def _present(station: Station) -> dict[str, object]:
     """The banner shows even if the records cannot be read, since that is when it matters most."""
     status = station.status()
-    warnings, latest, scan, progress, gauges = [*status.warnings, *station.losses()], None, None, [], []
+    warnings = [*status.warnings, *station.losses()]
+    latest, scan, progress, gauges = None, None, [], []
     try:
         latest = station.latest()
         scan = latest.core.deciding_turn if latest.core else latest.scan
@@ -38,20 +38,20 @@ def _present(station: Station) -> dict[str, object]:
         warnings.append(str(error))
     return {
         "banner": banner(status, station.settings),
-        "warnings": dict.fromkeys(warnings),
+        "warnings": dict.fromkeys(warnings),  # each once
         "latest": latest,
         "scan": scan,
         "gauges": gauges,
-        "drawable": bool(scan and scan.pixels and station.archive.find(scan.sha256 or "")),
+        "has_picture": bool(scan and scan.pixels and station.archive.find(scan.sha256 or "")),
         "progress": progress,
     }
 
 
 def _gauges(station: Station, scan: InspectionRow) -> list[tuple[str, float, float | None]]:
     """Each measure of wear, with its limit if the bundle that judged the scan is still in use."""
-    if scan.measures_version != VERSION or scan.remedy:
+    if not (wear := main_wear(scan)):
         return []
     manifest = station.manifests().get(scan.recipe)
     in_use = manifest is not None and scan.bundle == station.bundle_id(scan.recipe)
     limits = manifest.wear_limits_mm() if manifest and in_use else {}
-    return [(name, scan.measures[name], limits.get(name)) for name in MAIN_WEAR if name in scan.measures]
+    return [(name, value, limits.get(name)) for name, value in wear.items()]
