@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Literal, TypeVar
 
-from joblib import Parallel, delayed
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
@@ -26,14 +25,15 @@ def parallel_map(
     items: Sequence[Item],
     description: str,
     prefer: Literal["threads", "processes"] = "threads",
-    quiet: bool = False,
 ) -> Iterator[Result]:
     """Results in order. Threads start at once, and suit work that is mostly inside NumPy or zlib."""
+    from joblib import Parallel, delayed  # slow to load, and a progress bar does not need it
+
     run = Parallel(n_jobs=-1, prefer=prefer, return_as="generator")
     owns_signals = threading.current_thread() is threading.main_thread()
     with _deaf_to_ctrl_c() if prefer == "processes" and owns_signals else nullcontext():
         results = run(delayed(work)(item) for item in items)
-    return iter(results) if quiet else with_progress(results, len(items), description)
+    return with_progress(results, len(items), description)
 
 
 @contextmanager

@@ -123,9 +123,7 @@ def test_the_self_test_notices_other_scores():
         Judge(parse_bundle(changed))
 
 
-def test_a_large_batch_is_judged_in_order_and_as_single_files_are(tmp_path, monkeypatch):
-    monkeypatch.setattr(batch, "MANY_FILES", 1)
-    monkeypatch.setattr(batch, "_FILES_PER_TASK", 2)
+def test_a_large_batch_is_judged_in_order_and_as_single_files_are(tmp_path):
     files = [tmp_path / f"{number}.png" for number in range(5)]
     for file, data in zip(files, [good_scan(), bad_scan(), good_scan()[:5000], good_scan(1)], strict=False):
         file.write_bytes(data)

@@ -74,7 +74,7 @@ import os, signal
 from models.parallel import parallel_map
 signal.signal(signal.SIGINT, signal.default_int_handler)
 def hears(_): return os.getpid(), signal.getsignal(signal.SIGINT) != signal.SIG_IGN
-heard = [hears(0), *parallel_map(hears, range(4), "", "processes", quiet=True), hears(0)]
+heard = [hears(0), *parallel_map(hears, range(4), "", "processes"), hears(0)]
 assert all(does == (pid == os.getpid()) for pid, does in heard), heard
 """
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -87,9 +87,9 @@ def test_a_filled_folder_holds_the_work_and_no_draft(tmp_path):
 
 
 def test_a_reader_that_stops_early_hears_nothing_of_the_work_left_over():
-    code = "from models.parallel import *; next(parallel_map(abs, range(999), '', quiet=True))"
+    code = "from models.parallel import *; next(parallel_map(abs, range(999), ''))"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert done.stderr == ""
+    assert "tasks" not in done.stderr
 
 
 def test_a_folder_for_a_file_and_the_reverse_are_named_as_such(tmp_path):

@@ -165,7 +165,7 @@ def classify(
     from models.batch import judge_files
     from models.bundle.file import read_bundle
     from models.bundle.go_live import OUTDATED
-    from models.dataset.cores import find_scans
+    from models.dataset.scan_paths import find_scans
 
     files, found = find_scans(paths), read_bundle(bundle)
     if found.manifest.outdated:
