@@ -21,16 +21,18 @@ def csv_lines(
 ) -> Iterator[bytes]:
     """The file, a row at a time. With `decimal_comma`, semicolons part the cells, as in most of Europe."""
     yield codecs.BOM_UTF8  # without it, Excel reads å as two other letters
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=";" if decimal_comma else ",", quoting=csv.QUOTE_NONNUMERIC)
     for row in chain([header], rows):
-        if not decimal_comma and (line := _plain_line(row)):
-            yield line
-        else:
-            writer.writerow(_written(cell, decimal_comma) for cell in row)
-            yield text.getvalue().encode(errors="backslashreplace")
-            text.seek(0)
-            text.truncate()
+        yield csv_line(row, decimal_comma)
+
+
+def csv_line(row: Sequence[Cell], decimal_comma: bool, numbers: bytes = b"") -> bytes:
+    """`numbers` are further cells, already written out with commas between them: 1.5,-2.0"""
+    line = (not decimal_comma and _plain_line(row)) or _careful_line(row, decimal_comma)
+    if not numbers:
+        return line + b"\r\n"
+    if decimal_comma:
+        return b'%b;"%b"\r\n' % (line, numbers.replace(b",", b'";"').replace(b".", b","))
+    return b"%b,%b\r\n" % (line, numbers)
 
 
 def _plain_line(row: Sequence[Cell]) -> bytes | None:
@@ -40,7 +42,14 @@ def _plain_line(row: Sequence[Cell]) -> bytes | None:
     except orjson.JSONEncodeError:
         return None
     needs_care = b"\\" in line or b"null" in line or _LIKE_A_FORMULA.search(line)  # null stands for NaN
-    return None if needs_care else line[1:-1] + b"\r\n"
+    return None if needs_care else line[1:-1]
+
+
+def _careful_line(row: Sequence[Cell], decimal_comma: bool) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=";" if decimal_comma else ",", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow([_written(cell, decimal_comma) for cell in row])
+    return text.getvalue().removesuffix("\r\n").encode(errors="backslashreplace")
 
 
 def _written(cell: Cell, decimal_comma: bool) -> Cell:

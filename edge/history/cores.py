@@ -1,30 +1,28 @@
 """Cores, as the journal's rows add up to them: each has one or two ends, and each end one or more turns."""
 
-import json
 import math
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 from edge.history.fates import PLC_REFUSED, Fate, cause_text
-from edge.history.grouping import MOST_TURNS, OF_A_CORE, CoreRow, core_rows
-from edge.history.reader import END, Journal
+from edge.history.grouping import MOST_TURNS, OF_A_CORE, CoreRow, core_rows, grouped, summed_up
+from edge.history.reader import END, NOT_BY_TIME, Journal
 from edge.history.rows import FATES, PLC_DID, InspectionRow
 from edge.history.selection import Selection
 from edge.station.times import iso
 
 _MARGIN_ROWS = 4 * MOST_TURNS  # holds the rest of a core at the edge of a period
-_BATCH = 2000
+_BATCH = 50
 
 _TABLE = f"""
 CREATE TABLE cores (id INTEGER PRIMARY KEY, {", ".join(CoreRow._fields[1:])});
 CREATE INDEX cores_by_time ON cores (at, fate, recipe);"""
 
 
-@dataclass(frozen=True)
-class Core:
+class Core(NamedTuple):
     """One visit to the station. Its id and time are those of its first turn."""
 
     id: int
@@ -37,16 +35,21 @@ class Core:
     ends: int
     turns: list[InspectionRow]
 
+    @classmethod
+    def of(cls, row: CoreRow, turns: list[InspectionRow]) -> "Core":
+        first, _, at, fate, cause, core_id, recipe, _, closed_as, ends = row
+        return cls(first, at, FATES[fate], cause, core_id, recipe, closed_as, ends, turns)
+
     @property
     def plc_did(self) -> str | None:
         return PLC_DID.get(self.closed_as)
 
     @property
     def deciding_turn(self) -> InspectionRow:
-        deciding = (
-            turn for turn in reversed(self.turns) if (turn.fate, turn.cause) == (self.fate, self.cause)
-        )
-        return next(deciding, self.turns[-1])
+        for turn in reversed(self.turns):
+            if turn.fate_name == self.fate and turn.cause == self.cause:
+                return turn
+        return self.turns[-1]
 
     @property
     def why(self) -> str:
@@ -77,10 +80,13 @@ class CoreTable:
     def close(self) -> None:
         self._connection.close()
 
-    def read(self, journal: Journal, first_id: int, last_id: int) -> None:
+    def add(self, cores: Iterable[CoreRow]) -> None:
         insert = f"REPLACE INTO cores VALUES ({', '.join('?' * len(CoreRow._fields))})"
         with self._connection:
-            self._connection.executemany(insert, core_rows(journal, first_id, last_id))
+            self._connection.executemany(insert, cores)
+
+    def clear(self) -> None:
+        self._rows("DELETE FROM cores")
 
     def catch_up(self, journal: Journal) -> None:
         """Only the last core can have changed, unless the journal is a new one."""
@@ -88,9 +94,9 @@ class CoreTable:
             self._rows(f"SELECT id, at FROM cores ORDER BY id {way} LIMIT 1") for way in ("", "DESC")
         )
         if not all(journal.has_row(*row) for row in first + last):
-            self._rows("DELETE FROM cores")
+            self.clear()
             last = []
-        self.read(journal, last[0][0] if last else 0, END[0])
+        self.add(core_rows(journal, last[0][0] if last else 0, END[0]))
 
     def count_by(self, column: str, selection: Selection) -> dict[Any, int]:
         """The commonest first."""
@@ -102,6 +108,10 @@ class CoreTable:
         where, values = _where(selection)
         return int(self._rows(f"SELECT count(*) FROM cores WHERE {where}", values)[0][0])
 
+    def ids(self, selection: Selection) -> set[int]:
+        where, values = _where(selection)
+        return {first for (first,) in self._rows(f"SELECT id FROM cores WHERE {where}", values)}
+
     def spans(self, selection: Selection, most: int) -> list[tuple[int, int]]:
         """The first and last row of each core, or of an even sample if there are more than `most`."""
         where, values = _where(selection)
@@ -111,24 +121,13 @@ class CoreTable:
 
     def latest(self, journal: Journal, selection: Selection, limit: int, before: int = END[0]) -> list[Core]:
         """Newest first."""
-        return self._cores(journal, selection, "id < ? ORDER BY id DESC LIMIT ?", before, limit)
-
-    def after(self, journal: Journal, selection: Selection, after: int) -> list[Core]:
-        """The next batch, oldest first."""
-        return self._cores(journal, selection, "id > ? ORDER BY id LIMIT ?", after, _BATCH)
-
-    def _cores(self, journal: Journal, selection: Selection, rest: str, *more: int) -> list[Core]:
-        where, values = _where(selection, at="+at")
-        columns = "id, last_id, at, fate, cause, core_id, recipe, closed_as, ends"
-        found = self._rows(f"SELECT {columns} FROM cores WHERE {where} AND {rest}", [*values, *more])
-        ids = json.dumps([number for first, last, *_ in found for number in range(first, last + 1)])
-        clauses = f"id IN (SELECT value FROM json_each(?)) AND {OF_A_CORE}"
-        rows = {row.id: row for row in journal.inspections_where(clauses, [ids])}
-        cores = []
-        for first, last, at, fate, cause, core_id, recipe, closed_as, ends in found:
-            turns = [rows[number] for number in range(first, last + 1) if number in rows]
-            cores.append(Core(first, at, FATES[fate], cause, core_id, recipe, closed_as, ends, turns))
-        return cores
+        where, values = _where(selection, NOT_BY_TIME)
+        query = f"SELECT * FROM cores WHERE {where} AND id < ? ORDER BY id DESC LIMIT ?"
+        found = map(CoreRow._make, self._rows(query, [*values, before, limit]))
+        return [
+            Core.of(core, list(journal.inspections_between(core.id, core.last_id, OF_A_CORE)))
+            for core in found
+        ]
 
     def _rows(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
         return self._connection.execute(query, parameters).fetchall()
@@ -138,17 +137,30 @@ class CoreTable:
 def cores_between(journal: Journal, first_id: int, last_id: int) -> Iterator[CoreTable]:
     """Holds every core that has a turn in that range, whole, and a few on either side."""
     with closing(CoreTable()) as table:
-        table.read(journal, first_id - _MARGIN_ROWS, last_id + _MARGIN_ROWS)
+        table.add(core_rows(journal, first_id - _MARGIN_ROWS, last_id + _MARGIN_ROWS))
         yield table
+
+
+def cores_within(journal: Journal, selection: Selection, first_id: int, last_id: int) -> Iterator[Core]:
+    """Oldest first. The range must cut no core that the selection takes."""
+    groups = grouped(journal.inspections_between(first_id, last_id, OF_A_CORE))
+    with closing(CoreTable()) as table:
+        while batch := [(summed_up(turns), turns) for turns in islice(groups, _BATCH)]:
+            table.add(core for core, _ in batch)
+            taken = table.ids(selection)
+            table.clear()
+            yield from (Core.of(core, turns) for core, turns in batch if core.id in taken)
+
+
+def ids_around(journal: Journal, selection: Selection) -> tuple[int, int]:
+    """A range that holds every core of the selection, whole."""
+    first_id, last_id = journal.id_range(selection)
+    return first_id - _MARGIN_ROWS, last_id + _MARGIN_ROWS
 
 
 def every_core(journal: Journal, selection: Selection) -> Iterator[Core]:
     """Oldest first."""
-    with cores_between(journal, *journal.id_range(selection)) as table:
-        last_id = 0
-        while batch := table.after(journal, selection, last_id):
-            yield from batch
-            last_id = batch[-1].id
+    return cores_within(journal, selection, *ids_around(journal, selection))
 
 
 def last_cores(journal: Journal, selection: Selection, limit: int) -> list[Core]:

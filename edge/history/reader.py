@@ -21,6 +21,8 @@ from firmware_bridge.registers import ClosedAs
 
 START: Place = (0, 0)
 END: Place = (2**62, 0)
+# The + keeps SQLite off the time index, from which it would sort the whole period for each page.
+NOT_BY_TIME = "+at"
 
 # Rows are fetched a batch at a time: a read left open, by a pager say, would let the daemon's WAL grow.
 # A batch this small stays in the processor's cache, and never wakes Python's garbage collector.
@@ -55,6 +57,10 @@ def _connect(path: Path) -> sqlite3.Connection:
     empty = sqlite3.connect(":memory:", check_same_thread=False)
     empty.executescript(TABLES)
     return empty
+
+
+def in_order(inspections: Iterable[Row], events: Iterable[Row], reverse: bool = False) -> Iterator[Row]:
+    return heapq.merge(inspections, events, key=attrgetter("place"), reverse=reverse)
 
 
 class Journal:
@@ -139,25 +145,31 @@ class Journal:
     def inspections(self, selection: Selection, after_id: int = 0) -> Iterator[InspectionRow]:
         """Oldest first."""
         first, last = self.id_range(selection)
-        while batch := self._page(selection, max(first, after_id + 1), last, "id", _BATCH):
+        return self.inspections_between(max(first, after_id + 1), last, *selection.where(NOT_BY_TIME))
+
+    def inspections_between(
+        self, first: int, last: int, where: str, values: Sequence[object] = ()
+    ) -> Iterator[InspectionRow]:
+        while batch := self._page(first, last, where, values, "id", _BATCH):
             yield from batch
-            after_id = batch[-1].id
+            first = batch[-1].id + 1
+
+    def events(self, selection: Selection, after: Place = START) -> list[EventRow]:
+        return self._events(selection, "(after_id, id) > (?, ?) ORDER BY id", after)
 
     def timeline(self, selection: Selection, after: Place = START) -> Iterator[Row]:
         """Inspections and events, oldest first."""
-        events = self._events(selection, "(after_id, id) > (?, ?) ORDER BY id", after)
-        both: list[Any] = [self.inspections(selection, after[0]), events]
-        return heapq.merge(*both, key=attrgetter("place"))
+        return in_order(self.inspections(selection, after[0]), self.events(selection, after))
 
     def latest(self, selection: Selection, limit: int, before: Place = END) -> list[InspectionRow]:
         """Newest first."""
         first, last = self.id_range(selection)
-        return self._page(selection, first, min(last, before[0] - (before[1] == 0)), "id DESC", limit)
+        last = min(last, before[0] - (before[1] == 0))
+        return self._page(first, last, *selection.where(NOT_BY_TIME), "id DESC", limit)
 
     def latest_timeline(self, selection: Selection, limit: int, before: Place = END) -> list[Row]:
         events = self._events(selection, "(after_id, id) < (?, ?) ORDER BY id DESC LIMIT ?", (*before, limit))
-        both: list[Any] = [self.latest(selection, limit, before), events]
-        return list(islice(heapq.merge(*both, key=attrgetter("place"), reverse=True), limit))
+        return list(islice(in_order(self.latest(selection, limit, before), events, reverse=True), limit))
 
     def id_range(self, selection: Selection) -> tuple[int, int]:
         """Every inspection of the selection's period lies within it. So may others, if the clock jumped."""
@@ -168,10 +180,8 @@ class Journal:
         return first or 0, last or 0
 
     def _page(
-        self, selection: Selection, first: int, last: int, order: str, limit: int
+        self, first: int, last: int, where: str, values: Sequence[object], order: str, limit: int
     ) -> list[InspectionRow]:
-        # The + keeps SQLite off the time index, from which it would sort the whole period for each page.
-        where, values = selection.where(at="+at")
         clauses = f"id BETWEEN ? AND ? AND {where} ORDER BY {order} LIMIT ?"
         return self.inspections_where(clauses, [first, last, *values, limit])
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from orjson import Fragment, loads
+from orjson import Fragment, JSONDecodeError, loads
 
 from edge.history.fates import APPROVALS, FATE_SQL, Fate, cause_text
 from edge.journal.records import Event, EventKind
@@ -17,6 +17,9 @@ Place = tuple[int, int]  # in the timeline: an inspection's id, then the id of a
 FATES = {fate.value: fate for fate in Fate}  # five times as quick as Fate(name)
 OUTCOMES = {fate.value: fate.outcome for fate in Fate}
 PLC_DID: dict[int | None, str] = {each: each.name.lower().replace("_", " ") for each in ClosedAs}
+_OF_ITS_OWN_SCAN = {reason.key for reason in Reason if not reason.doubts_whose_scan}
+_UNUSED = Fate.NO_RESULT, Fate.TURNED_AGAIN
+_END_OF_GIST = re.compile("[;:] ")
 _TROUBLE = EventKind.FAULT, EventKind.SETTLING, EventKind.WITHDRAWN, EventKind.UNANSWERED, EventKind.WARNING
 
 
@@ -62,7 +65,10 @@ class InspectionRow(NamedTuple):
 
     @property
     def measures(self) -> dict[str, float]:
-        measures: dict[str, float] = loads(self.measures_json)
+        try:
+            measures: dict[str, float] = loads(self.measures_json)
+        except JSONDecodeError:
+            return {}
         return measures
 
     @property
@@ -100,7 +106,7 @@ class InspectionRow(NamedTuple):
     @property
     def gist(self) -> str:
         """For a list, in which every approval would otherwise repeat the limits."""
-        return re.split("[;:] ", self.why)[0] if self.fate in APPROVALS else self.why
+        return _END_OF_GIST.split(self.why)[0] if self.fate in APPROVALS else self.why
 
     @property
     def remedy(self) -> str | None:
@@ -115,9 +121,7 @@ class InspectionRow(NamedTuple):
     @property
     def attributed(self) -> bool:
         """Whether the scan was taken for the one that the PLC awaited, so that its content decided."""
-        reason = Reason.from_key(self.reason)
-        stray = reason is None or reason.doubts_whose_scan
-        return not (stray or self.withdrawn or self.fate in (Fate.NO_RESULT, Fate.TURNED_AGAIN))
+        return self.reason in _OF_ITS_OWN_SCAN and not (self.withdrawn or self.fate_name in _UNUSED)
 
     @property
     def sure_core_id(self) -> int | None:
@@ -145,7 +149,7 @@ class InspectionRow(NamedTuple):
             "recipe": self.recipe,
             "check_piece": bool(self.check_piece),
             "plc_did": PLC_DID.get(self.closed_as),
-            "measures": Fragment(self.measures_json),
+            "measures": Fragment(self.measures_json) if self.measures else {},
             "measures_version": self.measures_version,
             "timings_ms": Fragment(self.timings_json),
             "latency_ms": self.latency_ms,
@@ -162,10 +166,10 @@ class InspectionRow(NamedTuple):
         }
 
 
-# A row whose JSON a disk has damaged is still shown, without it.
+# A row whose JSON a disk has damaged is still shown, without it. The measures are checked as they are parsed.
 _DERIVED = {
     "fate_name": FATE_SQL,
-    "measures_json": "iif(json_valid(measures), measures, '{}')",
+    "measures_json": "measures",
     "timings_json": "iif(json_valid(timings_ms), timings_ms, '{}')",
     "breach_json": "iif(breach NOTNULL AND json_valid(breach), breach, 'null')",
 }

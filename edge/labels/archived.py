@@ -4,7 +4,7 @@ import json
 
 from edge.archive.store import Archive
 from edge.history.fates import PRODUCTION
-from edge.history.reader import Journal
+from edge.history.reader import NOT_BY_TIME, Journal
 from edge.history.rows import InspectionRow
 from edge.history.selection import Selection
 from firmware_bridge.errors import UserError
@@ -15,7 +15,7 @@ _LONGEST_VISIT_S = 12 * 3600
 
 def archived_rows(journal: Journal, archive: Archive, selection: Selection) -> list[InspectionRow]:
     """Oldest first. The archive is far smaller than the journal, so the search starts from it."""
-    where, values = selection.where(at="+at")
+    where, values = selection.where(NOT_BY_TIME)
     listed = json.dumps([path.stem for path in archive.folder.glob("*/*.png")])
     clauses = f"sha256 IN (SELECT value FROM json_each(?)) AND {where} ORDER BY id"
     return journal.inspections_where(clauses, [listed, *values])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from edge.history.cores import CoreTable
 from edge.history.fates import FATE_SQL, PRODUCTION, Fate
-from edge.history.reader import Journal
+from edge.history.reader import NOT_BY_TIME, Journal
 from edge.history.selection import Selection
 from models.measuring.table import VERSION
 
@@ -52,7 +52,7 @@ def readings(journal: Journal, cores: CoreTable, selection: Selection, names: Se
 def check_piece_readings(
     journal: Journal, period: Selection, core_id: int, names: Sequence[str]
 ) -> list[Reading]:
-    where, values = replace(period, core=core_id, reason="check_piece").where(at="+at")
+    where, values = replace(period, core=core_id, reason="check_piece").where(NOT_BY_TIME)
     clauses = f"{where} AND measures_version = {VERSION} ORDER BY id DESC LIMIT {_MOST_CHECKS}"
     return [reading for _, reading in reversed(_read(journal, names, clauses, values))]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import date
-from itertools import chain, islice
+from itertools import chain
 
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
@@ -14,7 +14,7 @@ from edge.history.reader import END
 from edge.history.rows import InspectionRow, Place
 from edge.history.selection import Selection, parse_place, place_text
 from edge.labels.store import readable_labels
-from edge.reports.export import cores_csv, journal_csv
+from edge.reports.export import Lines, cores_csv, journal_csv
 from edge.review.rendering import filters_of, render, station_of
 from firmware_bridge.errors import UserError
 from firmware_bridge.reasons import Reason
@@ -90,9 +90,9 @@ def _listed(
     }
 
 
-def _download(name: str, lines: Iterator[bytes]) -> Response:
-    first = next(lines)  # an error must come before the download begins
-    chunks = chain([first], iter(lambda: b"".join(islice(lines, 500)), b""))
+def _download(name: str, pieces: Iterator[Lines]) -> Response:
+    first = next(pieces)  # an error must come before the download begins
+    chunks = (piece.data for piece in chain([first], pieces))
     file = re.sub(r"[^\w-]+", "-", f"coregate-{name}-{date.today()}", flags=re.ASCII)
     headers = {"Content-Disposition": f'attachment; filename="{file}.csv"'}
     return StreamingResponse(chunks, media_type="text/csv", headers=headers)

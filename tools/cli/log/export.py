@@ -48,6 +48,7 @@ def export(
     from edge.labels.store import LabelStore, readable_labels
     from edge.reports.export import cores_csv, journal_csv, save_csv
     from edge.station.settings import load_settings
+    from models.forks import forked_map
     from tools.cli.log import text
     from tools.cli.outputs import check_output, head_has
 
@@ -65,17 +66,18 @@ def export(
         return
     if unlabelled:
         raise UserError("--unlabelled writes a data set. Name its folder with --dataset.")
+    if file:
+        check_output(file, "an earlier export", head_has(b'"plc_did"'))
     if by_core:
-        lines = cores_csv(data_dir, name, selection, decimal_comma)
+        pieces = cores_csv(data_dir, name, selection, decimal_comma, forked_map)
     else:
         labels, damage = readable_labels(LabelStore(data_dir))
         text.note(*damage)
-        lines = journal_csv(data_dir, name, selection, labels, decimal_comma)
+        pieces = journal_csv(data_dir, name, selection, labels, decimal_comma, forked_map)
     if file:
-        check_output(file, "an earlier export", head_has(b'"plc_did"'))
-        print(f"Wrote {save_csv(file, lines):,} rows to {file}.")
+        print(f"Wrote {save_csv(file, pieces):,} rows to {file}.")
     else:
-        text.print_bytes(lines)
+        text.print_bytes(piece.data for piece in pieces)
 
 
 def _write_labelled(data_dir: Path, folder: Path, selection: "Selection") -> None:

@@ -40,16 +40,20 @@ def list_(
 ) -> None:
     """List scans and events, oldest first. With --json: scans only, one to a line."""
     from edge.history.listing import listing
-    from edge.history.rows import InspectionRow
     from edge.history.selection import Selection
+    from edge.history.stretches import map_timeline
+    from models.forks import forked_map
     from tools.cli.log import text
 
     selection = Selection.parse(since, until, verdict, reason, core, recipe, bundle, plc)
     most = most_rows(limit, since, as_json)
     data_dir = data_dir_of(config)
+    if as_json and not (most or follow):
+        text.print_bytes(map_timeline(text.scans_as_json, data_dir, selection, forked_map))
+        return
     rows = listing(data_dir, selection, most, events=not as_json, follow=follow)
     if as_json:
-        text.print_json((row.as_json() for row in rows if isinstance(row, InspectionRow)), flush=follow)
+        text.print_bytes((text.scans_as_json([row]) for row in rows), flush=follow)
     else:
         shown = text.print_under(text.SCAN_HEADING, map(text.scan_line, rows), flush=follow)
         _note_length(shown, cut=shown == most and limit is None, data_dir=data_dir)

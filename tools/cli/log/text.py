@@ -1,5 +1,6 @@
 """The journal as text for a terminal. Plain strings, since importing rich would double a listing's time."""
 
+import io
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -33,9 +34,18 @@ def note(*messages: str) -> None:
         print(message, file=sys.stderr)
 
 
-def print_json(records: Iterable[Mapping[str, object]], flush: bool = False) -> None:
-    """One to a line."""
-    print_bytes((orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records), flush)
+def print_json(records: Iterable[Mapping[str, object]]) -> None:
+    print_bytes(map(_json_line, records))
+
+
+def scans_as_json(rows: Iterable[Row]) -> bytes:
+    lines = io.BytesIO()  # a list would hold on to the spare room that orjson leaves in each
+    lines.writelines(_json_line(row.as_json()) for row in rows if isinstance(row, InspectionRow))
+    return lines.getvalue()
+
+
+def _json_line(record: Mapping[str, object]) -> bytes:
+    return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
 
 
 def print_bytes(lines: Iterable[bytes], flush: bool = False) -> None:
