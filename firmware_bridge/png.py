@@ -1,7 +1,7 @@
 """8-bit grey PNG files. Imaging libraries decode a cut or zeroed file without complaint, so we check it."""
 
 import struct
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import deflate
@@ -20,6 +20,7 @@ _HEADER = struct.Struct(">IIBBBBB")
 _TEXT_CHUNKS = b"tEXt", b"zTXt", b"iTXt"
 _MAX_INFLATED_TAG_BYTES = 1024
 _DATA_CHUNK_BYTES = 32_768  # as the sensor writes them
+_BLOCK_BYTES = 65_536
 # Adam7 interlacing: each pass's first column and row, and its steps across and down.
 _PASSES = (0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)
 
@@ -33,7 +34,7 @@ class Png:
     is_8_bit_grey: bool
     interlaced: bool
     tags: Mapping[str, set[str]]  # every text that the file gives for the tag
-    stream: bytes
+    stream: Sequence[memoryview]  # in the file itself, chunk by chunk
 
     def pixels(self) -> NDArray[np.uint8]:
         """Of a grey image."""
@@ -41,7 +42,7 @@ class Png:
         if not self.interlaced:
             rows = np.frombuffer(inflated, np.uint8).reshape(self.height, 1 + self.width)
             if not rows[:, 0].any():  # each row starts with its filter, and the sensor uses none
-                return rows[:, 1:]
+                return _without_first_column(rows)
         import imageio.v3 as iio  # slow to load, and the sensor's own files never need it
 
         plain = _pack(self.width, self.height, self.interlaced, {}, deflate.zlib_compress(inflated, 0))
@@ -56,7 +57,7 @@ class Png:
             if columns := len(range(left, self.width, across)):
                 size += (1 + columns) * len(range(top, self.height, down))
         try:
-            inflated = deflate.zlib_decompress(self.stream, size)
+            inflated = deflate.zlib_decompress(b"".join(self.stream), size)
         except deflate.DeflateError as error:
             raise Refusal(Reason.FILE_CORRUPT, "The image data cannot be decoded") from error
         if len(inflated) < size:
@@ -85,7 +86,7 @@ def read_png(data: bytes, wanted_tags: Collection[str]) -> Png:
     width, height, bit_depth, colour_type, compression, filtering, interlace = _HEADER.unpack(header)
     if not (width and height) or compression or filtering or interlace > 1:
         raise Refusal(Reason.FILE_CORRUPT, "The PNG's header is not valid")
-    return Png(width, height, (bit_depth, colour_type) == (8, 0), bool(interlace), tags, b"".join(stream))
+    return Png(width, height, (bit_depth, colour_type) == (8, 0), bool(interlace), tags, stream)
 
 
 def write_png(pixels: NDArray[np.uint8], tags: Mapping[str, str], compress_level: int) -> bytes:
@@ -93,6 +94,15 @@ def write_png(pixels: NDArray[np.uint8], tags: Mapping[str, str], compress_level
     height, width = pixels.shape
     rows = np.pad(pixels, ((0, 0), (1, 0)))
     return _pack(width, height, False, tags, deflate.zlib_compress(rows.tobytes(), compress_level))
+
+
+def _without_first_column(rows: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Closed up in place, a block at a time, so that a large scan is never held twice."""
+    height, width = len(rows), rows.shape[1] - 1
+    closed_up, block = rows.ravel()[: height * width].reshape(height, width), _BLOCK_BYTES // width + 1
+    for first in range(0, height, block):
+        closed_up[first : first + block] = rows[first : first + block, 1:]
+    return closed_up
 
 
 def _check_both_ends(data: bytes) -> None:

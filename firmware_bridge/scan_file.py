@@ -49,7 +49,7 @@ def decode(data: bytes) -> Scan:
     columns, profiles = _checked_size(png)
     pixels = png.pixels()
     scale = {name: _scale(png.tags, tag) for tag, name in _SCALE_TAGS.items()}
-    intensity, counts = pixels[:profiles].copy(), pixels[profiles:].flatten().view("<u2")
+    intensity, counts = pixels[:profiles], np.require(pixels[profiles:].ravel().view("<u2"), requirements="A")
     geometry = Geometry(columns, profiles, **scale)
     return Scan(geometry, counts.reshape(profiles, columns), intensity, simulated=SIMULATED_TAG in png.tags)
 
