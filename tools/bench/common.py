@@ -64,9 +64,14 @@ def timed_inspection(
 
 
 def write_scan(path: Path, data: bytes) -> float:
-    """Returns when the file was closed, by time.monotonic."""
-    path.write_bytes(data)
-    return time.monotonic()
+    """Returns when the one write began, by time.monotonic.
+
+    The station that it wakes may take this processor, so a clock read after the close can be late.
+    """
+    with path.open("wb") as file:
+        written_at = time.monotonic()
+        file.write(data)
+    return written_at
 
 
 @dataclass(frozen=True)
