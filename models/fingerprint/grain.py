@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from firmware_bridge.geometry import Geometry
 from firmware_bridge.scan import Scan
 from models.fingerprint.fourier import to_spectra, waves
-from models.measuring.grid import Field, column_sums, quantile
+from models.measuring.grid import Field, Mask, column_sums, quantile
+from models.measuring.relief import Relief
 from models.measuring.survey import Survey
 
 # A fingerprint keeps the lower five eighths of the cells' frequencies. The rest is mostly noise.
@@ -19,6 +20,8 @@ _TAPER = 2.6
 _MOST_SDS = 2
 # With less wall than three windows of a comparison, a repeat scan could read as another core.
 _LEAST_WALL_MM2 = 5000.0
+# With less than nine, too few windows find wall in both scans.
+_AMPLE_WALL_MM2 = 16_000.0
 _LEAST_ROWS, _LEAST_COLUMNS = 136, 24  # of cells: six windows, and room to shift them
 
 
@@ -34,7 +37,8 @@ def fingerprint_of(scan: Scan, surveyed: Survey) -> Fingerprint | None:
     """None if the scan shows too little bare wall. Marks are left out: one chuck makes them alike."""
     if (relief := surveyed.relief) is None:
         return None
-    bare = relief.bare[:, 1:] & relief.bare[:, :-1]
+    wall = _wall(relief)
+    bare = wall[:, 1:] & wall[:, :-1]
     rows, columns = bare.shape
     wall_mm2 = np.count_nonzero(bare) * relief.cells.area_mm2
     if rows < _LEAST_ROWS or columns < _LEAST_COLUMNS or wall_mm2 < _LEAST_WALL_MM2:
@@ -47,6 +51,13 @@ def fingerprint_of(scan: Scan, surveyed: Survey) -> Fingerprint | None:
     sd = np.sqrt(np.square(white).sum() / (len(white) * np.count_nonzero(on_wall) + 1))
     white *= 127 / (_MOST_SDS * sd + 1e-12)
     return Fingerprint(scan.geometry, white.clip(-127, 127).swapaxes(0, 1).astype(np.int8, order="C"))
+
+
+def _wall(relief: Relief) -> Mask:
+    """Well clear of the marks, or where that leaves little, right up to their rims."""
+    if np.count_nonzero(relief.bare) * relief.cells.area_mm2 >= _AMPLE_WALL_MM2:
+        return relief.bare
+    return relief.cells.seen & ~relief.damaged
 
 
 def _slopes(values: Field, weights: Field) -> Field:

@@ -34,6 +34,18 @@ def test_in_any_mill_a_repeat_is_the_same_and_the_next_core_is_another(draw):
     assert compare(first, next_core) is SameSurface.OTHER
 
 
+@pytest.mark.parametrize("draw, seed", [(1009, 23), (1019, 18), (1029, 3)])
+def test_a_core_that_is_chewed_nearly_all_round_matches_itself_and_not_its_like(draw, seed):
+    mill = draw_mill(draw)
+    core = make_core(mill, seed % 2 == 0, seed)
+    same_marks = replace(core, seed=core.seed + 1)
+    first, again, other = (
+        print_of(scan_core(each, mill.rig, turn)) for each, turn in ((core, 0), (core, 1), (same_marks, 1))
+    )
+    assert compare(first, again) is SameSurface.SAME
+    assert compare(first, other) is SameSurface.OTHER
+
+
 def test_the_other_end_is_another_surface():
     assert compare(turned(), turned(turn=1)) is SameSurface.SAME
     assert compare(turned(), turned(end=1)) is SameSurface.OTHER
