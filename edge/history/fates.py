@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from edge.journal.records import EventKind
 from firmware_bridge.reasons import Reason
 from firmware_bridge.registers import ClosedAs, Verdict
 
@@ -63,6 +64,18 @@ FATE_SQL = f"""CASE
     ELSE '{Fate.WOULD_DISCARD}'
 END"""
 CAUSE_SQL = "ifnull(withdrawn, reason)"
+
+_FIRST_SCANS = 100  # enough to get past failed captures, and it bounds the search
+# In shadow, a station with no bundle is at work: it gathers scans. Only its verdicts show that it was.
+# This tells the event that then is no fault.
+GATHERING_SQL = f"""kind = '{EventKind.FAULT}' AND reason IS '{Reason.NO_BUNDLE.key}' AND EXISTS (
+    SELECT 1 FROM inspections
+    WHERE id > after_id AND id <= after_id + {_FIRST_SCANS}
+    AND {FATE_SQL} = '{Fate.GATHERED}' AND NOT EXISTS (
+        SELECT 1 FROM events AS restart
+        WHERE restart.id > events.id AND restart.kind = 'start' AND restart.after_id < inspections.id
+    )
+)"""
 
 # The one cause of a core's loss that is not the station's, and so has no Reason.
 PLC_REFUSED = "plc_refused"

@@ -12,6 +12,7 @@ from edge.history.fates import (
     CAUSE_SQL,
     DISCARDED,
     FATE_SQL,
+    GATHERING_SQL,
     PLC_REFUSED,
     REFUSALS,
     Fate,
@@ -136,6 +137,8 @@ class Selection:
         condition, values = _all_of(
             {"at >= ?": self.since, "at < ?": self.until, "reason = ?": self.reason, "kind = ?": self.event}
         )
+        if self.event == EventKind.FAULT:
+            condition += f" AND NOT ({GATHERING_SQL})"
         if self.upto:
             return f"{condition} AND (after_id, id) <= (?, ?)", [*values, *self.upto]
         return condition, values

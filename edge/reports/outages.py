@@ -4,28 +4,17 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from pathlib import Path
 
-from edge.history.fates import FATE_SQL, Fate
+from edge.history.fates import GATHERING_SQL
 from edge.history.reader import Journal
 from edge.journal.records import EventKind
 from edge.station.status import STOPPED, ask_status
 from firmware_bridge.errors import UserError
-from firmware_bridge.reasons import Reason
 
-_FIRST_SCANS = 100  # enough to get past failed captures, and it bounds the search
-# In shadow, a station with no bundle is at work: it gathers scans. Only its verdicts show that it was.
-_GATHERING = f"""kind = '{EventKind.FAULT}' AND reason IS '{Reason.NO_BUNDLE.key}' AND EXISTS (
-    SELECT 1 FROM inspections
-    WHERE id > after_id AND id <= after_id + {_FIRST_SCANS}
-    AND {FATE_SQL} = '{Fate.GATHERED}' AND NOT EXISTS (
-        SELECT 1 FROM events AS restart
-        WHERE restart.id > events.id AND restart.kind = 'start' AND restart.after_id < inspections.id
-    )
-)"""
 # From the last start before the period, since a start clears whatever stood before it.
 _EVENTS = f"""
 SELECT at, kind, reason, iif(kind = 'start', (SELECT at FROM inspections WHERE id = after_id), NULL)
 FROM events
-WHERE id >= ifnull((SELECT max(id) FROM events WHERE kind = 'start' AND at <= ?), 0) AND NOT ({_GATHERING})
+WHERE id >= ifnull((SELECT max(id) FROM events WHERE kind = 'start' AND at <= ?), 0) AND NOT ({GATHERING_SQL})
 ORDER BY id
 """
 

@@ -156,6 +156,11 @@ def test_a_station_with_no_bundle_is_out_of_service_unless_it_gathers(past):
             past.verdict(Reason.NO_BUNDLE, f"2020-06-01 {hour}:30", code=verdict)
     found = summary(past, Step.HOUR, since="2020-06-01 08:00", until="2020-06-01 10:59")
     assert [period.out_of_service_s / 60 for period in found.periods] == [60, 60, 0]
+    assert [period.faults.number for period in found.periods] == [1, 1, 0]
+    with open_journal(past.data_dir) as journal:
+        assert (
+            len(journal.events(found.faults["no_bundle"].selection)) == found.faults["no_bundle"].number == 2
+        )
 
 
 def test_the_day_on_which_summer_time_ends_has_25_hours(past, in_sweden):
