@@ -7,6 +7,7 @@ from functools import partial
 
 import pytest
 
+from firmware_bridge.registers import ClosedAs
 from tests.bundles import bad_scan, good_scan
 from tests.command import COREGATE, coregate
 from tests.serial_line import running
@@ -65,6 +66,7 @@ def test_it_feeds_a_folder_s_scans_and_stops(tmp_path):
         (tmp_path / "scans" / name).write_bytes(scan)
     with station(tmp_path / "station", plc=False, settings=SLOW_TURN) as line:
         printed = coregate("plc", "simulate", "--config", line.config, "--feed", tmp_path / "scans").stdout
+        assert [row["closed_as"] for row in line.rows()] == [ClosedAs.REUSED, ClosedAs.DISCARDED]
     decisions = [each for each in printed.splitlines() if ": the PLC" in each]
     assert decisions == ["Core 1: the PLC reuses it.", "Core 2: the PLC discards it."]
     assert {path.read_bytes() for path in line.inbox.iterdir()} == {good_scan(1), bad_scan(1)}

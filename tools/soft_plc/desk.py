@@ -23,6 +23,7 @@ from tools.soft_plc.plc import Outcome, Server, SoftPlc
 from tools.soft_plc.server import RegisterServer
 
 _MARGIN_S = 0.1  # added to the shortest turn
+_POLL_DUE_S = 0.1  # the station polls twice in this time
 
 Deliver = Callable[[str], None]
 """Brings about one turn's scan. It is given the end's name."""
@@ -115,6 +116,18 @@ class Desk:
         ends = [partial(self._deliver, iter(scans)) for scans in self._ends]
         for first in range(0, len(ends), per_core):
             self._inspect_core(next(numbers), ends[first : first + per_core])
+        self._await_next_read()
+
+    def _await_next_read(self) -> None:
+        """Or the journal may lack what became of the last core.
+
+        Once a poll is due, the station reads before it writes. Only the first heartbeat can be from before.
+        """
+        time.sleep(_POLL_DUE_S)
+        for _ in range(2):
+            heartbeat = self._plc.station_block.heartbeat
+            while self._plc.alive and self._plc.station_block.heartbeat == heartbeat:
+                time.sleep(0.01)
 
     def _deliver(self, scans: Iterator[Path], name: str) -> None:
         if scan := next(scans, None):
