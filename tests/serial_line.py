@@ -14,6 +14,7 @@ from firmware_bridge.reasons import Reason, Refusal
 from firmware_bridge.registers import PlcBlock, StationBlock, Verdict
 from tests.command import wait_for
 from tests.programs import missing, program
+from tools.bench.null_modem import null_modem, rtu_url
 
 REQUEST = PlcBlock(1, 2, 3, 4, 5, 6, 7, 8)
 RESULT = StationBlock(1, 2, 3, 4, 5, 6, 7, Verdict.APPROVE, 9, 10, 11, 12)
@@ -52,10 +53,6 @@ def right_reply(request):
     return struct.pack(f">BBB{count}H", unit, function, 2 * count, *range(address + 1, address + count + 1))
 
 
-def rtu_url(device):
-    return f"rtu://{device}?baud=115200&parity=N"  # a pseudo-terminal has no parity
-
-
 @contextmanager
 def running(*command, **options):
     with subprocess.Popen(list(map(str, command)), **options) as process:
@@ -65,13 +62,8 @@ def running(*command, **options):
             process.kill()
 
 
-@contextmanager
 def serial_cable(folder):
-    """The station's end and the PLC's."""
-    ends = folder / "tty-station", folder / "tty-plc"
-    with running(program("socat"), *(f"pty,raw,echo=0,link={end}" for end in ends)):
-        wait_for(lambda: all(end.exists() for end in ends))
-        yield ends
+    return null_modem(folder, program("socat"))
 
 
 @contextmanager

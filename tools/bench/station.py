@@ -1,4 +1,7 @@
-"""The real daemon against the soft PLC: from the closed file to the verdict, and what it costs to run."""
+"""The real daemon against the soft PLC: from the closed file to the verdict, and what it costs to run.
+
+It needs socat on PATH.
+"""
 
 import ftplib
 import io
@@ -6,10 +9,12 @@ import os
 import statistics
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import imageio.v3 as iio
 import numpy as np
@@ -31,9 +36,11 @@ from tools.bench.common import (
     trained_bundle,
     write_scan,
 )
+from tools.bench.null_modem import null_modem, rtu_url
 from tools.soft_plc.block import Timers
 from tools.soft_plc.opcua_server import NodeServer, loopback_target
 from tools.soft_plc.plc import SoftPlc
+from tools.soft_plc.server import RegisterServer
 
 _IDLE_S = 3
 
@@ -43,7 +50,7 @@ class Setup:
     name: str
     mode: str
     by_ftp: bool = False
-    opc_ua: bool = False
+    link: Literal["tcp", "rtu", "opc ua"] = "tcp"
     old_files: int = 0
     geometry: Geometry = CORE_RIG
     cores: int = 100
@@ -53,7 +60,8 @@ SETUPS = (
     Setup("Request mode", "request"),
     Setup("Folder mode", "folder"),
     Setup("Request mode, by FTP", "request", by_ftp=True),
-    Setup("Request mode, over OPC UA", "request", opc_ua=True),
+    Setup("Request mode, over OPC UA", "request", link="opc ua"),
+    Setup("Request mode, over Modbus RTU, without the time on the wire", "request", link="rtu"),
     Setup("Request mode, 10,000 old files", "request", old_files=10_000),
     Setup("Request mode, ten times the heights", "request", geometry=TEN_TIMES, cores=15),
 )
@@ -85,11 +93,8 @@ def _file(geometry: Geometry, number: int) -> bytes:
 
 
 def _run(setup: Setup, files: Sequence[bytes], folder: Path) -> None:
-    nodes = NodeServer(loopback_target(folder / "plc")) if setup.opc_ua else None
-    with SoftPlc(nodes, folder_mode=setup.mode == "folder", timers=Timers(settle_ms=0)) as plc:
-        config = _prepare(
-            setup, nodes.station_settings if nodes else {"plc.url": plc.url, "plc.base": 0}, folder
-        )
+    with _soft_plc(setup, folder) as (plc, link):
+        config = _prepare(setup, link, folder)
         settings, started = load_settings(config), time.monotonic()
         with desk.daemon(config) as process:
             while ask_status(settings.station.data_dir).state != "ready":  # it reads the old files first
@@ -110,6 +115,21 @@ def _run(setup: Setup, files: Sequence[bytes], folder: Path) -> None:
         f"{peak_mb:.0f}",
         f"{idle_share:.1%}",
     )
+
+
+@contextmanager
+def _soft_plc(setup: Setup, folder: Path) -> Iterator[tuple[SoftPlc, Mapping[str, object]]]:
+    """With the settings by which a station reaches it."""
+    plc_on = partial(SoftPlc, folder_mode=setup.mode == "folder", timers=Timers(settle_ms=0))
+    if setup.link == "opc ua":
+        with plc_on(nodes := NodeServer(loopback_target(folder / "plc"))) as plc:
+            yield plc, nodes.station_settings
+    elif setup.link == "rtu":
+        with null_modem(folder) as (near, far), plc_on(RegisterServer(rtu_url(far))) as plc:
+            yield plc, {"plc.url": rtu_url(near), "plc.base": 0}
+    else:
+        with plc_on() as plc:
+            yield plc, {"plc.url": plc.url, "plc.base": 0}
 
 
 def _prepare(setup: Setup, link: Mapping[str, object], folder: Path) -> Path:
