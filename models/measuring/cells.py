@@ -121,6 +121,8 @@ def _clear_background(counts: NDArray[np.uint16], least_drop: float) -> None:
         return
     sample = counts[::16]
     below = far_below(sample)
+    if np.count_nonzero(below) <= _BACKGROUND_SHARE * len(sample):
+        return
     # A column that shows wall for part of the turn is no end: a piece has broken out of it.
     no_wall = ((sample > 0) & ~below).mean(axis=0) < _BACKGROUND_SHARE
     if (past_the_end := no_wall & (below.mean(axis=0) > _BACKGROUND_SHARE)).any():

@@ -11,6 +11,10 @@ from models.measuring.relief import Relief
 # The grain is sampled in so many bands round the core, over lags of up to about 5 mm.
 _BANDS, _BAND_PROFILES, _LAGS = 24, 24, 13
 _LEAST_GRAIN_SHARE = 0.04  # of the variance: seven times what noise gives by chance
+# For each lag, the weights that average the pairs of a band's profiles that lie so far apart.
+_MEAN_AT_LAG = np.array(
+    [np.eye(_BAND_PROFILES, k=lag).ravel() / (_BAND_PROFILES - lag) for lag in range(_LAGS + 1)], np.float32
+)
 
 
 def cell_grain(relief: Relief) -> Field:
@@ -37,8 +41,7 @@ def grain_readings(scan: Scan, cells: Cells) -> dict[str, Reading]:
     firsts = np.linspace(0, len(scan.counts) - 1 - band[-1], _BANDS).astype(np.intp)
     grain = pixel_grain(scan, (firsts[:, None] + band).ravel(), cells.columns.stride, 1)
     grain = grain.reshape(_BANDS, _BAND_PROFILES, -1)
-    products = grain @ grain.swapaxes(1, 2)
-    by_band = np.array([products.trace(lag, 1, 2) / (_BAND_PROFILES - lag) for lag in range(_LAGS + 1)])
+    by_band = _MEAN_AT_LAG @ (grain @ grain.swapaxes(1, 2).copy()).reshape(_BANDS, -1).T
     # From the longest lag to the shortest, so that it rises.
     likeness = np.maximum.accumulate(by_band[:0:-1].sum(axis=1))
     if likeness[-1] - likeness[0] <= _LEAST_GRAIN_SHARE * by_band[0].sum():

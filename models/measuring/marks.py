@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from firmware_bridge.scan import Scan
-from models.measuring.grid import Field, column_sums, runs
+from models.measuring.grid import Field, row_sums, runs
 from models.measuring.places import Place
 from models.measuring.relief import Relief
 from models.measuring.sections import sections_of
@@ -13,6 +13,8 @@ from models.measuring.turn import Turn
 
 # A strip of wall narrower than this gives a jaw nothing to bear on, so the marks beside it count as one.
 _BRIDGED_MM = 1.8
+
+_Stretch = tuple[float, float]  # a start and a length, in rows and parts of a row
 
 
 @dataclass(frozen=True)
@@ -41,29 +43,27 @@ def find_marks(scan: Scan, relief: Relief, turn: Turn) -> list[Mark]:
     # A jaw flattens what it slides over, so a ridge that is larger than the pit beside it ends one slip.
     standing = (sections.ridge_mm2 > sections.pit_mm2)[: turn.rows]
     sunk_mm, raised_mm = sections.sunk_mm[: turn.rows], sections.raised_mm[: turn.rows]
-    pits = _stretches(sunk_mm * ~standing, plain_mm, gap)
-    ridges = _stretches(raised_mm * standing, plain_mm, 0)
-    peaks = np.array([sections.depth_mm, sections.ridge_mm, sections.half_width_mm])
-    totals = np.array([sections.pit_mm2, sections.ridge_mm2, sections.pit_width_mm]) * turn.row_mm
+    pit_rows = _lengths_by_row(_stretches(sunk_mm * ~standing, plain_mm, gap), turn.rows)
+    ridge_rows = _lengths_by_row(_stretches(raised_mm * standing, plain_mm, 0), turn.rows)
+    damaged = relief.damaged[: turn.rows]
+    width = damaged.shape[1]
+    # How far the damage reaches from the right edge of the view, and from the left.
+    reaches = [(width - each.argmax(axis=1)) * (row_sums(damaged) > 0) for each in (damaged, damaged[:, ::-1])]
+    sizes_mm = [each[: turn.rows] for each in (sections.depth_mm, sections.ridge_mm, sections.half_width_mm)]
+    cuts = [each[: turn.rows] * turn.row_mm for each in (sections.pit_mm2, sections.ridge_mm2, sections.pit_width_mm)]
 
+    stretches = _stretches(np.maximum(sunk_mm, raised_mm), plain_mm, gap)
+    peaks = _by_stretch(np.maximum, [*sizes_mm, pit_rows, ridge_rows, *reaches], stretches)
     marks = []
-    for start, length in _stretches(np.maximum(sunk_mm, raised_mm), plain_mm, gap):
-        rows = np.arange(int(start), int(start + length) + 1) % turn.rows
-        columns = np.flatnonzero(column_sums(relief.damaged[rows])).tolist()
-        depth_mm, ridge_mm, width_mm = peaks[:, rows].max(axis=1).tolist()
-        if not columns:
+    for (start, length), peak, total in zip(stretches, peaks, _by_stretch(np.add, cuts, stretches), strict=True):
+        depth_mm, ridge_mm, width_mm, pit, ridge, leftward, rightward = peak
+        volume_mm3, ridge_volume_mm3, area_mm2 = total
+        if not rightward:
             continue
-        volume_mm3, ridge_volume_mm3, area_mm2 = totals[:, rows].sum(axis=1).tolist()
-        pit, ridge = (
-            max(
-                (size for first, size in parts if (first + size / 2 - start) % turn.rows <= length), default=0
-            )
-            for parts in (pits, ridges)
-        )
         start_mm = (start + 0.5) * dy_mm
         marks.append(
             Mark(
-                Place(start_mm, start_mm + length * dy_mm, columns[0] * dx_mm, (columns[-1] + 1) * dx_mm),
+                Place(start_mm, start_mm + length * dy_mm, (width - leftward) * dx_mm, rightward * dx_mm),
                 depth_mm=depth_mm,
                 mean_depth_mm=volume_mm3 / area_mm2 if area_mm2 else 0,
                 length_mm=length * turn.row_mm,
@@ -79,11 +79,24 @@ def find_marks(scan: Scan, relief: Relief, turn: Turn) -> list[Mark]:
     return marks
 
 
-def _stretches(values_mm: Field, threshold_mm: float, gap: float) -> list[tuple[float, float]]:
-    """Where values round a circle exceed the threshold, over breaks shorter than `gap`.
+def _lengths_by_row(stretches: list[_Stretch], rows: int) -> Field:
+    """Each stretch's length in its middle row, and 0 elsewhere."""
+    lengths = np.zeros(rows)
+    for start, length in stretches:
+        lengths[int(start + length / 2 + 0.5) % rows] = length
+    return lengths
 
-    Each has a start and a length, in rows and parts of a row.
-    """
+
+def _by_stretch(combine: np.ufunc, series: list[Field], stretches: list[_Stretch]) -> list[list[float]]:
+    """For each stretch, what each series gives over its rows."""
+    bounds = np.array([(start, start + length + 1) for start, length in stretches], np.intp).ravel()
+    round_again = np.hstack([series, series, np.zeros((len(series), 1))])
+    combined: list[list[float]] = combine.reduceat(round_again, bounds, axis=1)[:, ::2].T.tolist()
+    return combined
+
+
+def _stretches(values_mm: Field, threshold_mm: float, gap: float) -> list[_Stretch]:
+    """Where values round a circle exceed the threshold, over breaks shorter than `gap`."""
     rows, lowest = len(values_mm), int(values_mm.argmin())
     if values_mm[lowest] > threshold_mm:
         return [(0, rows)]

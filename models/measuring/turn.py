@@ -80,12 +80,13 @@ def _overlap(start: Field, end: Field, most_creep: int, least_sds: float) -> int
     rows, columns = start.shape
     padded = np.zeros((rows, columns + 2 * most_creep), np.float32)
     padded[:, most_creep:-most_creep] = start
-    crept = np.array([padded[:, creep : creep + columns] for creep in range(2 * most_creep + 1)])
-    beyond = np.vstack([end, np.zeros((rows - 1, columns), np.float32)])
-    products = (crept.reshape(-1, columns) @ beyond.T).reshape(len(crept), rows, -1)
+    crept = padded.take(np.arange(2 * most_creep + 1)[:, None] + np.arange(columns), axis=1)
+    products = (end @ crept.reshape(-1, columns).T).reshape(len(end), rows, -1)
     # Row n of the start goes with row n after each place that is tried.
-    sums = np.einsum("crrp->cp", sliding_window_view(products, len(end), axis=2))
-    matches = sums / np.sqrt(np.minimum(np.arange(len(end), 0, -1), rows))
+    sums = np.zeros_like(products[:, 0])
+    for row in range(min(rows, len(end))):
+        sums[: len(end) - row] += products[row:, row]
+    matches = sums.T / np.sqrt(np.minimum(np.arange(len(end), 0, -1), rows))
     if matches.max() <= least_sds * matches.std():
         return 0
     return len(end) + _CHANGE_ROWS - int(matches.max(axis=0).argmax())

@@ -55,14 +55,16 @@ def _cracks(scan: Scan, relief: Relief) -> dict[str, Reading]:
 
 def _longest_path(flags: Mask, forward: int, aside: int, most: int) -> tuple[int, int]:
     """Its length and its last place. Each step goes forward, and may go to either side as well."""
-    padded = np.concatenate([flags, np.zeros(forward + aside, np.bool_)])
-    ends, steps = np.flatnonzero(flags), forward + aside * np.array([[-1], [0], [1]])
+    margin = forward + aside
+    padded = np.zeros(len(flags) + 2 * margin, np.bool_)
+    ends, left, straight, right = (
+        padded[margin - step :][: len(flags)] for step in (0, forward - aside, forward, forward + aside)
+    )
+    ends[:] = flags
     count = last = 0
-    while ends.size and count < most:
-        count, last = count + 1, int(ends[0])
-        onward = ends + steps
-        onward = np.sort(onward[padded[onward]])  # `np.unique` takes four times as long
-        ends = np.append(onward[:1], onward[1:][onward[1:] != onward[:-1]])
+    while count < most and ends[end := int(ends.argmax())]:
+        count, last = count + 1, end
+        np.logical_and(left | straight | right, flags, out=ends)
     return count, last
 
 

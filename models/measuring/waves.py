@@ -1,5 +1,7 @@
 """Step 4: the board's own waves, which a gauge leaves out by standing on the wall beside the mark."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from models.measuring.cells import PLAIN_MM, Cells
@@ -37,14 +39,23 @@ def _with_sides(middle: Mask, relief_mm: Field) -> Mask:
 def wave_relief(relief_mm: Field, cells: Cells, track: Mask) -> Field:
     """Kriging, from the columns beside the track. With no track to go by, a soft dent might be a wave."""
     beside = eroded(cells.in_view, 2) & ~track & track.any()
-    along_mm = np.arange(len(beside)) * cells.columns.cell_mm
-    alike = np.exp(-0.5 * np.square((along_mm[beside, None] - along_mm) / _ALIKE_MM)) + 0.5
-    weights = np.zeros((len(beside), len(beside)), np.float32)
+    shapes = _wave_shapes(len(beside), cells.columns.cell_mm)
     grain_mm = quantile(np.abs(relief_mm[::16, 2:] - relief_mm[::16, :-2]))
     doubt = (grain_mm / _WAVE_MM) ** 2 + 0.1  # or coarse grain would be carried into the track
-    weights[beside] = np.linalg.solve(alike[:, beside] + doubt * np.eye(len(alike)), alike)
-    # Over five rows. Damage beside the track counts for no more than a wave does.
-    rows_mm = np.vstack([relief_mm[:2], relief_mm, relief_mm[-2:]]).clip(-1.5 * PLAIN_MM, 1.5 * PLAIN_MM)
+    known = shapes * beside
+    weights = np.linalg.solve(known @ shapes.T + doubt * np.eye(len(shapes)), known).astype(np.float32)
+    # Damage beside the track counts for no more than a wave does.
+    sizes_mm = relief_mm.clip(-1.5 * PLAIN_MM, 1.5 * PLAIN_MM) @ (weights.T / 5)
+    rows_mm = np.concatenate([sizes_mm[:2], sizes_mm, sizes_mm[-2:]])
     pairs_mm = rows_mm[:-1] + rows_mm[1:]
-    waves_mm: Field = (pairs_mm[:-3] + pairs_mm[2:-1] + rows_mm[4:]) @ (weights / 5)
+    waves_mm: Field = (pairs_mm[:-3] + pairs_mm[2:-1] + rows_mm[4:]) @ shapes  # over five rows
     return waves_mm
+
+
+@lru_cache(maxsize=8)
+def _wave_shapes(columns: int, cell_mm: float) -> Field:
+    """The few shapes along the core that make up nearly any wave, each at its expected size."""
+    along_mm = np.arange(columns) * cell_mm
+    variances, shapes = np.linalg.eigh(np.exp(-0.5 * np.square((along_mm[:, None] - along_mm) / _ALIKE_MM)) + 0.5)
+    kept = variances > 1e-3
+    return np.ascontiguousarray((shapes[:, kept] * np.sqrt(variances[kept])).T, np.float32)
