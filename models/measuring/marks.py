@@ -12,7 +12,9 @@ from models.measuring.sections import sections_of
 from models.measuring.turn import Turn
 
 # A strip of wall narrower than this gives a jaw nothing to bear on, so the marks beside it count as one.
-_BRIDGED_MM = 1.8
+_BRIDGED_MM = 1.5
+# A toothed jaw leaves a row of pits, each shorter than so many such strips. They may lie twice as far apart.
+_TOOTH_GAPS = 4
 
 _Stretch = tuple[float, float]  # a start and a length, in rows and parts of a row
 
@@ -48,14 +50,21 @@ def find_marks(scan: Scan, relief: Relief, turn: Turn) -> list[Mark]:
     damaged = relief.damaged[: turn.rows]
     width = damaged.shape[1]
     # How far the damage reaches from the right edge of the view, and from the left.
-    reaches = [(width - each.argmax(axis=1)) * (row_sums(damaged) > 0) for each in (damaged, damaged[:, ::-1])]
+    reaches = [
+        (width - each.argmax(axis=1)) * (row_sums(damaged) > 0) for each in (damaged, damaged[:, ::-1])
+    ]
     sizes_mm = [each[: turn.rows] for each in (sections.depth_mm, sections.ridge_mm, sections.half_width_mm)]
-    cuts = [each[: turn.rows] * turn.row_mm for each in (sections.pit_mm2, sections.ridge_mm2, sections.pit_width_mm)]
+    cuts = [
+        each[: turn.rows] * turn.row_mm
+        for each in (sections.pit_mm2, sections.ridge_mm2, sections.pit_width_mm)
+    ]
 
     stretches = _stretches(np.maximum(sunk_mm, raised_mm), plain_mm, gap)
     peaks = _by_stretch(np.maximum, [*sizes_mm, pit_rows, ridge_rows, *reaches], stretches)
     marks = []
-    for (start, length), peak, total in zip(stretches, peaks, _by_stretch(np.add, cuts, stretches), strict=True):
+    for (start, length), peak, total in zip(
+        stretches, peaks, _by_stretch(np.add, cuts, stretches), strict=True
+    ):
         depth_mm, ridge_mm, width_mm, pit, ridge, leftward, rightward = peak
         volume_mm3, ridge_volume_mm3, area_mm2 = total
         if not rightward:
@@ -110,7 +119,12 @@ def _stretches(values_mm: Field, threshold_mm: float, gap: float) -> list[_Stret
     gaps = [
         (end, start) for end, start in zip(ends, starts[1:] + [s + rows for s in starts[:1]], strict=True)
     ]
-    breaks = [(end, start) for end, start in gaps if start - end >= gap]
+    teeth = [end - start < _TOOTH_GAPS * gap for start, end in zip(starts, ends, strict=True)]
+    breaks = [
+        (end, start)
+        for (end, start), before, after in zip(gaps, teeth, teeth[1:] + teeth[:1], strict=True)
+        if start - end >= (2 * gap if before and after else gap)
+    ]
     if gaps and not breaks:
         return [(0, rows)]
     pairs = zip(breaks, breaks[1:] + breaks[:1], strict=True)

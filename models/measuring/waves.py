@@ -56,6 +56,8 @@ def wave_relief(relief_mm: Field, cells: Cells, track: Mask) -> Field:
 def _wave_shapes(columns: int, cell_mm: float) -> Field:
     """The few shapes along the core that make up nearly any wave, each at its expected size."""
     along_mm = np.arange(columns) * cell_mm
-    variances, shapes = np.linalg.eigh(np.exp(-0.5 * np.square((along_mm[:, None] - along_mm) / _ALIKE_MM)) + 0.5)
+    variances, shapes = np.linalg.eigh(
+        np.exp(-0.5 * np.square((along_mm[:, None] - along_mm) / _ALIKE_MM)) + 0.5
+    )
     kept = variances > 1e-3
     return np.ascontiguousarray((shapes[:, kept] * np.sqrt(variances[kept])).T, np.float32)
