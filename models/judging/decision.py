@@ -127,7 +127,7 @@ def _wear(criteria: Criteria, measures: Measures) -> Iterable[Comparison]:
 
 def _judgement(failed: Comparison, measures: Measures) -> Judgement:
     detail = str(failed)
-    if failed.reason is Reason.NO_MARKS:
+    if failed.reason is Reason.NO_MARKS and failed.side == "below":
         detail = "No chuck marks are in view, and every approved core in training had some"
     breach = Breach(failed.measure, failed.value, failed.limit)
     return Judgement(failed.reason, detail, measures=measures, breach=breach)

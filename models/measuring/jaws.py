@@ -1,8 +1,10 @@
 """A chuck repeats its marks evenly round the core. These measures say how, and what is not repeated."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from models.measuring.cells import PATCH_CELLS
+from models.measuring.cells import PATCH_CELLS, Cells
 from models.measuring.grid import Field, dilated, pooled, row_sums, runs, window_sums
 from models.measuring.places import Reading
 from models.measuring.relief import Relief
@@ -17,7 +19,17 @@ _CLEAR = 2.75  # times the plain band
 _PIT_ROWS = 4  # of patches: how far a ridge reaches from its pit
 
 
-def jaw_readings(relief: Relief, turn: Turn) -> dict[str, Reading]:
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    """By patch, over one turn."""
+
+    lone_mm: Field  # damage where the next jaws left none
+    lone_rise_mm: Field  # beyond what the next jaws raised
+    pitless_rise_mm: Field  # the same, with no pit beside it
+    spacing_mm: float  # 0 if it is unclear
+
+
+def repeats_of(relief: Relief, turn: Turn) -> Repeats:
     heights_mm = (relief.heights_mm * relief.damaged)[: turn.rows]
     rise_mm = pooled(heights_mm, PATCH_CELLS, np.maximum).clip(0)
     depth_mm = -pooled(heights_mm, PATCH_CELLS, np.minimum)
@@ -27,11 +39,19 @@ def jaw_readings(relief: Relief, turn: Turn) -> dict[str, Reading]:
     odd_mm = _least((rise_mm - _under_the_next_jaws(rise_mm)).clip(0))
     loose_mm = odd_mm * ~dilated(depth_mm > 0, _PIT_ROWS, 2)  # a ridge is board that came out of a pit
     loose_mm[:_PIT_ROWS] = loose_mm[-_PIT_ROWS:] = 0  # its pit may lie beyond the scan's end
+    spacing_mm = _spacing(relief.heights_mm[: turn.rows]) * turn.row_mm if clear else 0
+    return Repeats(lone_mm, odd_mm, loose_mm, spacing_mm)
+
+
+def jaw_readings(repeats: Repeats, cells: Cells) -> dict[str, Reading]:
+    def worst(patches_mm: Field) -> Reading:
+        return Reading(float(patches_mm.max()), cells.peak_place(patches_mm))
+
     return {
-        "lone_damage_mm": Reading(float(lone_mm.max()), relief.cells.peak_place(lone_mm)),
-        "lone_rise_mm": Reading(float(odd_mm.max()), relief.cells.peak_place(odd_mm)),
-        "pitless_rise_mm": Reading(float(loose_mm.max()), relief.cells.peak_place(loose_mm)),
-        "jaw_spacing_mm": Reading(_spacing(relief.heights_mm[: turn.rows]) * turn.row_mm if clear else 0),
+        "lone_damage_mm": worst(repeats.lone_mm),
+        "lone_rise_mm": worst(repeats.lone_rise_mm),
+        "pitless_rise_mm": worst(repeats.pitless_rise_mm),
+        "jaw_spacing_mm": Reading(repeats.spacing_mm),
     }
 
 

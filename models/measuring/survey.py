@@ -13,7 +13,7 @@ from models.measuring.brightness import brightness_readings
 from models.measuring.capture import capture_readings, rig_readings
 from models.measuring.cells import cells_of
 from models.measuring.form import form_readings
-from models.measuring.jaws import jaw_readings
+from models.measuring.jaws import jaw_readings, repeats_of
 from models.measuring.marks import Mark, find_marks
 from models.measuring.places import Place, Reading
 from models.measuring.relief import Relief, relief_of
@@ -40,10 +40,10 @@ def survey(scan: Scan) -> Survey:
     if cells := cells_of(scan):
         relief = relief_of(scan, cells)
         turn = turn_of(scan, relief)
-        marks = find_marks(scan, relief, turn)
+        marks, repeats = find_marks(scan, relief, turn), repeats_of(relief, turn)
         readings |= _wear(marks, turn.rows * turn.row_mm) | capture_readings(scan, relief, turn)
-        readings |= form_readings(relief) | jaw_readings(relief, turn)
-        readings |= brightness_readings(scan, relief) | unseen_readings(scan, relief)
+        readings |= form_readings(relief) | jaw_readings(repeats, cells)
+        readings |= brightness_readings(scan, relief) | unseen_readings(scan, relief, repeats)
     # A measure that is not finite is left out, and so fails its check.
     found = {
         name: readings[name] for name in MEASURES if name in readings and math.isfinite(readings[name].value)

@@ -5,7 +5,9 @@ from functools import reduce
 import numpy as np
 
 from firmware_bridge.scan import Scan
+from models.measuring.cells import PATCH_CELLS
 from models.measuring.grid import Mask, column_sums, dilated, eroded, quantile, row_sums, window_sums
+from models.measuring.jaws import Repeats
 from models.measuring.places import Reading
 from models.measuring.relief import Relief
 
@@ -13,8 +15,8 @@ _STRETCH_MM = 30.0  # about one mark
 _LONGEST_CRACK_MM = 60.0  # it is followed no further
 
 
-def unseen_readings(scan: Scan, relief: Relief) -> dict[str, Reading]:
-    return _holes(relief) | _cracks(scan, relief) | _cut_off(relief)
+def unseen_readings(scan: Scan, relief: Relief, repeats: Repeats) -> dict[str, Reading]:
+    return _holes(relief) | _cracks(scan, relief, repeats) | _cut_off(relief)
 
 
 def _holes(relief: Relief) -> dict[str, Reading]:
@@ -33,7 +35,7 @@ def _holes(relief: Relief) -> dict[str, Reading]:
     }
 
 
-def _cracks(scan: Scan, relief: Relief) -> dict[str, Reading]:
+def _cracks(scan: Scan, relief: Relief, repeats: Repeats) -> dict[str, Reading]:
     """A crack too thin to see into is a line of missing pixels that, unlike drop-outs, has no break in it."""
     cells = relief.cells
     missing = scan.missing
@@ -42,7 +44,11 @@ def _cracks(scan: Scan, relief: Relief) -> dict[str, Reading]:
     gaps[row_sums(gaps) > 0.9 * gaps.shape[1]] = False  # skipped profiles
     by_column = column_sums(gaps)
     gaps &= ~dilated(by_column > 2 * quantile(by_column) + len(gaps) / 8, 3)  # the edges of the view
-    gaps &= ~dilated(relief.deep, 3, 1)  # the marks' own shadows
+    # A jaw's marks cast shadows of their own. A crack may have a lifted lip, but no other jaw repeats that.
+    lone = (repeats.lone_mm > 0).repeat(PATCH_CELLS, axis=1).repeat(PATCH_CELLS, axis=0)
+    bitten = relief.deep.copy()
+    bitten[: len(lone), : lone.shape[1]] &= ~lone
+    gaps &= ~dilated(bitten, 3, 1)
     gaps[:, [0, -1]] = False
     width, lines = gaps.shape[1], []
     for forward, aside, cell_mm in ((1, width, cells.columns.cell_mm), (width, 1, cells.rows.cell_mm)):

@@ -16,7 +16,7 @@ from models.measuring.grid import Field, column_sums, dilated
 _TILT_CYCLES = 4.0  # to a turn. Run-out has one, and ovality two
 # Each pass trusts a narrower band round the last fit. As it closes in, the chuck's track may count for
 # more, and the shape across the view may bend more: (band, weight added to every column, cycles across).
-_PASSES = ((0.3, 0.0, 0.9), (0.15, 0.2, 2.5))
+_PASSES = ((0.4, 0.0, 0.7), (0.2, 0.05, 1.3), (0.15, 0.3, 2.5))
 _LEVEL_PASSES = ((0.25, 0.02), (0.15, 0.3))
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from models.measuring.cells import PLAIN_MM, Cells
-from models.measuring.grid import Field, Mask, column_sums, dilated, eroded, quantile
+from models.measuring.grid import Field, Mask, column_sums, eroded, quantile
 
 # The distance along the core over which waves stay alike, and their usual size.
 _ALIKE_MM, _WAVE_MM = 14.0, 0.06
@@ -26,7 +26,7 @@ def track_columns(relief_mm: Field) -> Mask:
     sunk, raised = column_sums(sample_mm < -PLAIN_MM), column_sums(sample_mm > PLAIN_MM)
     dented = sunk > _SUNK_PER_RAISED * raised + _LEAST_DENT_ROWS
     edged = _with_sides(edges > max(_TRACK_SHARE * edges.max(), 3), bends_mm)
-    return edged | dented | _with_sides(dented & ~dilated(edged, 2), sample_mm)
+    return edged | _with_sides(dented, sample_mm)
 
 
 def _with_sides(middle: Mask, relief_mm: Field) -> Mask:

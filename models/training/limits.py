@@ -11,9 +11,10 @@ from models.measuring.checks import CHECKS, Check, Stage
 from models.training.samples import Flags, Samples
 
 _ORDINARY_SHARE = 0.95
-_MARKS_NEEDED = Limit(
-    measure="marks", side="below", limit=1, reached=1, stage=Stage.SIZE, reason=Reason.NO_MARKS.key
-)
+# A wave in the board can pass for a faint mark. So the deepest must reach this share of what the least worn
+# approved core shows, or else a depth that no wave has.
+_FAINTEST_SHARE, _SURE_MARK_MM = 0.75, 0.4
+_CORES_FOR_SPACING = 3  # one or two may show a half of it
 
 
 def capture_limits(samples: Samples) -> tuple[Limit, ...]:
@@ -25,11 +26,12 @@ def surface_limits(approved: Samples, written: Collection[str]) -> tuple[Limit, 
     """From sound scans of approved cores. A measure with a written limit needs no other."""
     checks = [check for check in CHECKS if check.stage is not Stage.CAPTURE and check.measure not in written]
     limits = [_learn(check, approved) for check in checks]
-    # Where no approved core has marks clear enough to show the jaws' spacing, there is none to keep to.
-    limits = [limit for limit in limits if limit.measure != "jaw_spacing_mm" or limit.reached]
+    # Where the approved cores' marks are too faint to show the jaws' spacing, there is none to keep to.
+    if np.count_nonzero(approved.core_size("jaw_spacing_mm")) < _CORES_FOR_SPACING:
+        limits = [limit for limit in limits if limit.measure != "jaw_spacing_mm"]
     # A scan with no marks may have the chuck's track out of view, unless unused cores are known to come.
-    if approved.core_size("marks").min() >= 1:
-        limits.insert(0, _MARKS_NEEDED)
+    if least_mm := float(approved.core_size("depth_mm").min()):
+        limits.insert(0, _marks_needed(least_mm))
     return tuple(limits)
 
 
@@ -38,6 +40,17 @@ def within(limits: Iterable[Limit], samples: Samples) -> Flags:
     for limit in limits:
         passed &= [limit.admits(value) for value in samples[limit.measure].tolist()]
     return passed
+
+
+def _marks_needed(least_mm: float) -> Limit:
+    return Limit(
+        measure="depth_mm",
+        side="below",
+        limit=round(min(_FAINTEST_SHARE * least_mm, _SURE_MARK_MM), 4),
+        reached=least_mm,
+        stage=Stage.SIZE,
+        reason=Reason.NO_MARKS.key,
+    )
 
 
 def _learn(check: Check, samples: Samples) -> Limit:

@@ -116,6 +116,13 @@ def test_a_fault_is_placed_where_it_lies(measure):
     assert _SPOT_MM - 10 < place.end_mm < _SPOT_MM + 45
 
 
+def test_a_crack_is_not_taken_for_the_shadow_of_its_own_lip():
+    beyond_mm = np.where(abs(ALONG_MM) < 20, ROUND_MM - 120 - ALONG_MM / 2, np.inf)
+    scan = scanned(core() + 0.7 * ((beyond_mm > 0) & (beyond_mm < 4)))
+    cracked = replace(scan, counts=scan.counts * (abs(beyond_mm) > 0.4))
+    assert survey(cracked).measures["crack_mm"] == pytest.approx(40, abs=3)
+
+
 def test_no_training_loosens_a_bound():
     bounded = {check.measure: check for check in CHECKS if check.bound is not None}
     assert (bounded["clearance_mm"].limit(0.1), bounded["blank_mm"].limit(500)) == (2, 40)

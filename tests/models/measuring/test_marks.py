@@ -76,6 +76,7 @@ _JAWS = {
     "slanted": (-1.2 * (abs(ALONG_MM - 0.15 * WAY_MM) < 2.5) * (WAY_MM < 59), 1.2, 59),
     "ribbed": (-1.0 * (np.cos(ALONG_MM * 1.2) > 0) * (abs(ALONG_MM) < 15) * _ON, 1, 40),
     "toothed": (-1.0 * (WAY_MM % 4 < 2.8) * (abs(ALONG_MM) < 15) * _ON, 1, 39),
+    "with teeth far apart": (-1.0 * (WAY_MM % 6.3 < 4) * (abs(ALONG_MM) < 15) * (WAY_MM < 42), 1, 42),
     "tapering": (-1.25 * WAY_MM / 50 * (WAY_MM < 50) * (abs(ALONG_MM) < 12), 1.25, 41),
 }
 
@@ -120,6 +121,12 @@ def test_the_wall_neither_makes_marks_nor_joins_them(wall):
     )  # its grain is in the pit too
     assert measures["length_mm"] == approx(33, abs=2.5)
     assert measures_of(_WALLS[wall])["marks"] == 0
+
+
+@pytest.mark.parametrize(("strip_mm", "length_mm"), [(0.8, 40.8), (3, 20)])
+def test_two_pits_are_one_mark_unless_a_strip_of_wall_stands_between_them(strip_mm, length_mm):
+    first, second = (box(start_mm, pit_mm=20, ridge_mm=0) for start_mm in (100, 120 + strip_mm))
+    assert_sizes(measures_of(first + second), 1, length_mm)
 
 
 def test_a_track_that_is_chewed_all_round_is_one_mark_of_true_depth():

@@ -92,10 +92,20 @@ def test_a_scan_with_no_marks_passes_only_if_an_approved_core_had_none():
     assert judged(changed(mill(), "core 000", **unused), fresh)[0].approved
 
 
-@pytest.mark.parametrize(("learnt_mm", "approved"), [(0, True), (120, False)])
-def test_the_jaws_spacing_is_held_to_only_where_training_saw_it(learnt_mm, approved):
+@pytest.mark.parametrize(("depth_mm", "reason"), [(0.25, Reason.NO_MARKS), (0.41, Reason.APPROVED)])
+def test_a_wave_in_the_board_does_not_pass_for_the_chucks_track(depth_mm, reason):
+    fresh = changed(mill(cores=1, scans=1), "core 000", marks=1, depth_mm=depth_mm)
+    assert judged(mill(), fresh)[0].reason is reason
+
+
+@pytest.mark.parametrize(("showing", "approved"), [(0, True), (1, True), (10, False)])
+def test_the_jaws_spacing_is_held_to_only_where_several_approved_cores_showed_it(showing, approved):
+    cores = [f"core {2 * number:03}" for number in range(showing)]
     known = Samples(
-        [replace(row, measures=row.measures | {"jaw_spacing_mm": learnt_mm}) for row in mill().rows]
+        [
+            replace(row, measures=row.measures | {"jaw_spacing_mm": 120 * (row.core in cores)})
+            for row in mill().rows
+        ]
     )
     fresh = changed(mill(cores=1, scans=1), "core 000", jaw_spacing_mm=240)
     assert judged(known, fresh)[0].approved is approved
