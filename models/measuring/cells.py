@@ -13,6 +13,7 @@ from models.measuring.grid import (
     Mask,
     column_sums,
     dilated,
+    eroded,
     median_of_three,
     row_sums,
     within,
@@ -77,6 +78,11 @@ class Cells:
     @property
     def area_mm2(self) -> float:
         return self.rows.cell_mm * self.columns.cell_mm
+
+    def clear_of_the_edges(self, columns: int) -> Mask:
+        """By column: in view, and so far from both its edges. A blind stripe inside the view is no edge."""
+        after_first, before_last = (np.logical_or.accumulate(self.in_view[::way])[::way] for way in (1, -1))
+        return eroded(after_first & before_last, columns) & self.in_view
 
     def place(self, rows: range, columns: range | None = None) -> Place:
         """Right across the view, unless columns are given."""

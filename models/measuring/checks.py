@@ -70,11 +70,11 @@ CHECKS = (
     Check(Stage.SIZE, "damaged_share", "above", 1.3, 0.2),
     Check(Stage.SIZE, "lone_damage_mm", "above", 1.15, 0.55),
     Check(Stage.SIZE, "lone_rise_mm", "above", 1.25, 0.5),
-    Check(Stage.SIZE, "ridge_length_mm", "above", 1.5, 8),
     Check(Stage.SIZE, "depth_mm", "above", 1.3, 0.3),
     Check(Stage.SIZE, "pit_length_mm", "above", 2, 20),
     # Last, since these blame the scan, and a strange surface can cause them as well.
-    Check(Stage.SIZE, "cut_off_share", "above", 1.2, 0.55, Reason.NO_MARKS),
+    Check(Stage.SIZE, "cut_off_share", "above", 1.2, 0.4, Reason.NO_MARKS),
+    Check(Stage.SIZE, "floor_mm", "below", 0, 0, Reason.OUT_OF_RANGE, bound=0.2),
     Check(Stage.SIZE, "unseen_mm2", "above", 1.3, 18, Reason.DIRTY_WINDOW),
     Check(Stage.SIZE, "jaw_spacing_mm", "above", 1.1, 0, Reason.TURN_INCOMPLETE),
 )

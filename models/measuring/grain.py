@@ -44,12 +44,12 @@ def grain_readings(scan: Scan, cells: Cells) -> dict[str, Reading]:
     by_band = _MEAN_AT_LAG @ (grain @ grain.swapaxes(1, 2).copy()).reshape(_BANDS, -1).T
     # From the longest lag to the shortest, so that it rises.
     likeness = np.maximum.accumulate(by_band[:0:-1].sum(axis=1))
-    if likeness[-1] - likeness[0] <= _LEAST_GRAIN_SHARE * by_band[0].sum():
-        return {"grain_mm": Reading(0), "even_pace_share": Reading(1)}
     lag = float(np.interp((likeness[0] + likeness[-1]) / 2, likeness, np.arange(_LAGS, 0, -1)))
+    shows_grain = likeness[-1] - likeness[0] > _LEAST_GRAIN_SHARE * by_band[0].sum()
+    # Where the core stands still, profiles are as alike far apart as close together, and this falls to 0.
     close = window_sums((by_band[1:3].mean(axis=0) - by_band[8]) / (by_band[0] + 1e-6), _BANDS // 5 + 1)
     return {
-        "grain_mm": Reading(lag * cells.rows.gap * cells.rows.pixel_mm),
+        "grain_mm": Reading(lag * cells.rows.gap * cells.rows.pixel_mm if shows_grain else 0),
         "even_pace_share": Reading(max(float(close.min()), 0) / max(float(close.max()), 1e-6)),
     }
 

@@ -31,7 +31,6 @@ class Mark:
     pit_length_mm: float
     width_mm: float
     ridge_mm: float
-    ridge_length_mm: float
     volume_mm3: float
     ridge_volume_mm3: float
 
@@ -80,7 +79,6 @@ def find_marks(scan: Scan, relief: Relief, turn: Turn) -> list[Mark]:
                 pit_length_mm=pit * turn.row_mm,
                 width_mm=width_mm,
                 ridge_mm=ridge_mm,
-                ridge_length_mm=ridge * turn.row_mm,
                 volume_mm3=volume_mm3,
                 ridge_volume_mm3=ridge_volume_mm3,
             )

@@ -35,7 +35,7 @@ class Relief:
 def relief_of(scan: Scan, cells: Cells) -> Relief:
     wall = fit_wall(cells)
     # The core's cut end is rounded and frayed, and is no mark.
-    presence = cells.presence * eroded(cells.in_view, 2).astype(np.float32)
+    presence = cells.presence * cells.clear_of_the_edges(2).astype(np.float32)
     heights_mm = cells.heights_mm - wall.heights_mm
     heights_mm *= presence
     heights_mm[stray_cells(scan, cells, heights_mm)] = 0

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from firmware_bridge.scan import Scan
 from models.measuring.cells import PLAIN_MM
 from models.measuring.grain import cell_grain, pixel_grain
-from models.measuring.grid import Field, longest_run, window_sums
+from models.measuring.grid import Field, Mask, longest_run, row_sums, window_sums
 from models.measuring.relief import Relief
 
 _MOST_TURNS = 1.27
@@ -39,9 +39,8 @@ def turn_of(scan: Scan, relief: Relief) -> Turn:
     rows = len(grain) - (_long_overlap(grain, relief.heights_mm) or _short_overlap(scan, relief))
     if _is_a_circumference(geometry.profiles * geometry.dy_mm):
         row_mm *= len(grain) / rows
-    likeness = _likeness(grain)
-    stalled = longest_run(window_sums(likeness[_UNRELATED_ROWS], _UNRELATED_ROWS) > _ALIKE * _UNRELATED_ROWS)
-    mirrored = _mirrored(likeness)
+    mirrored = _mirrored(_likeness(grain))
+    stalled = _stalled(grain, relief.damaged)
     return Turn(rows, row_mm, stalled, int(mirrored.argmax()) // 2, float(mirrored.max()))
 
 
@@ -90,6 +89,14 @@ def _overlap(start: Field, end: Field, most_creep: int, least_sds: float) -> int
     if matches.max() <= least_sds * matches.std():
         return 0
     return len(end) + _CHANGE_ROWS - int(matches.max(axis=0).argmax())
+
+
+def _stalled(grain: Field, damaged: Mask) -> range:
+    """A jaw that slips scores lines, which stay alike as well. So the wall beside it counts for more."""
+    signs = np.sign(grain) * (1 - damaged * np.float32(0.7))
+    agree = signs[:-_UNRELATED_ROWS] * signs[_UNRELATED_ROWS:]
+    balance, compared = (window_sums(row_sums(each), _UNRELATED_ROWS) for each in (agree, np.abs(agree)))
+    return longest_run(balance > _ALIKE * compared)
 
 
 def _likeness(grain: Field) -> Field:

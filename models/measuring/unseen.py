@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 
 from firmware_bridge.scan import Scan
-from models.measuring.cells import PATCH_CELLS
+from models.measuring.cells import PATCH_CELLS, Cells
 from models.measuring.grid import Mask, column_sums, dilated, eroded, quantile, row_sums, window_sums
 from models.measuring.jaws import Repeats
 from models.measuring.places import Reading
@@ -13,15 +13,16 @@ from models.measuring.relief import Relief
 
 _STRETCH_MM = 30.0  # about one mark
 _LONGEST_CRACK_MM = 60.0  # it is followed no further
+_SHALLOW_WEIGHT = np.float32(0.15)  # against deep damage, which cannot be a wave in the board
 
 
 def unseen_readings(scan: Scan, relief: Relief, repeats: Repeats) -> dict[str, Reading]:
-    return _holes(relief) | _cracks(scan, relief, repeats) | _cut_off(relief)
+    return _holes(relief) | _cracks(scan, relief, repeats) | _cut_off(relief) | _floor(scan, relief.cells)
 
 
 def _holes(relief: Relief) -> dict[str, Reading]:
     cells = relief.cells
-    holes = ~cells.seen & eroded(cells.in_view, 3)  # the view's edges wander
+    holes = ~cells.seen & cells.clear_of_the_edges(3)  # the view's edges wander
     holes[~cells.taken] = False
     stretch = cells.rows.cells(_STRETCH_MM)
     thick = eroded(holes, 1)  # a ridge's shadow and an ordinary drop-out are thin
@@ -77,11 +78,22 @@ def _longest_path(flags: Mask, forward: int, aside: int, most: int) -> tuple[int
 def _cut_off(relief: Relief) -> dict[str, Reading]:
     """The marks at the edge of the view, against those in the middle of their track. The rest is unseen."""
     cells = relief.cells
-    by_column = column_sums(np.abs(relief.heights_mm[::2]) * relief.damaged[::2])
-    edges = np.flatnonzero(eroded(cells.in_view, 2))
+    weights = relief.deep[::2] + _SHALLOW_WEIGHT * relief.damaged[::2]
+    by_column = column_sums(np.abs(relief.heights_mm[::2]) * weights)
+    edges = np.flatnonzero(cells.clear_of_the_edges(2))
     edges = edges[[0, -1]] if edges.size else np.arange(1)
     edge = int(edges[by_column[edges].argmax()])
     # A wave or two in the board must not count as a track, so each column starts with one faint mark's worth.
-    faint = relief.plain_mm * cells.rows.cells(_STRETCH_MM)
+    faint = _SHALLOW_WEIGHT * relief.plain_mm * cells.rows.cells(_STRETCH_MM)
     place = cells.place(range(len(cells.taken)), range(edge, edge + 1))
     return {"cut_off_share": Reading(float(by_column[edge] / (by_column.max() + faint)), place)}
+
+
+def _floor(scan: Scan, cells: Cells) -> dict[str, Reading]:
+    """A pit that reaches the end of the measuring range may go on below it. Only pixels show that."""
+    inside, stride = np.flatnonzero(cells.clear_of_the_edges(3)), cells.columns.stride
+    if not inside.size:
+        return {}
+    # Less 1, a missing pixel wraps round to the highest value. One stray reading is not enough.
+    counts = scan.counts[:, inside[0] * stride : (inside[-1] + 1) * stride] - np.uint16(1)
+    return {"floor_mm": Reading((int(np.maximum(counts[1:], counts[:-1]).min()) + 1) * scan.geometry.dz_mm)}

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from models.measuring.cells import PLAIN_MM, Cells
-from models.measuring.grid import Field, Mask, column_sums, eroded, quantile
+from models.measuring.grid import Field, Mask, column_sums, quantile
 
 # The distance along the core over which waves stay alike, and their usual size.
 _ALIKE_MM, _WAVE_MM = 14.0, 0.06
@@ -38,7 +38,7 @@ def _with_sides(middle: Mask, relief_mm: Field) -> Mask:
 
 def wave_relief(relief_mm: Field, cells: Cells, track: Mask) -> Field:
     """Kriging, from the columns beside the track. With no track to go by, a soft dent might be a wave."""
-    beside = eroded(cells.in_view, 2) & ~track & track.any()
+    beside = cells.clear_of_the_edges(2) & ~track & track.any()
     shapes = _wave_shapes(len(beside), cells.columns.cell_mm)
     grain_mm = quantile(np.abs(relief_mm[::16, 2:] - relief_mm[::16, :-2]))
     doubt = (grain_mm / _WAVE_MM) ** 2 + 0.1  # or coarse grain would be carried into the track

@@ -12,7 +12,7 @@ from models.training.samples import Flags, Samples
 
 _ORDINARY_SHARE = 0.95
 # A wave in the board can pass for a faint mark. So the deepest must reach this share of what the least worn
-# approved core shows, or else a depth that no wave has.
+# approved core shows, or else a depth that few waves have.
 _FAINTEST_SHARE, _SURE_MARK_MM = 0.75, 0.4
 _CORES_FOR_SPACING = 3  # one or two may show a half of it
 

@@ -13,7 +13,7 @@ from models.bundle.file import BundleError, parse_bundle
 from models.judge import Judge, without_bundle
 from models.measuring.survey import survey
 from tests.bundles import MILL, bad_scan, core_scan, good_scan, resigned, trained_bundle
-from tests.models.measuring.drawn import box, scanned
+from tests.models.measuring.drawn import board, box, scanned
 from tools.simulator import STRANGE, Core, Rig, make_core, resampled, scan_core
 
 
@@ -78,7 +78,7 @@ def test_even_a_short_stretch_of_one_repeated_profile_is_a_stall():
     ids=["a groove right round", "a block in a pit"],
 )
 def test_what_the_repeating_marks_could_hide_is_condemned(rows, columns, height_mm):
-    relief_mm = box(0, depth_mm=0.8, pit_mm=28)
+    relief_mm = box(0, depth_mm=0.8, pit_mm=28) + board()
     assert judge().judge(scanned(relief_mm)).approved
     relief_mm[rows, columns] += height_mm
     assert judge().judge(scanned(relief_mm)).reason.condemns

@@ -70,6 +70,7 @@ _FAULTS = {
     "stain_share": lambda: lit(1 - 0.12 * patch(12)),
     "glare_mm2": lambda: lit(1 + 1.5 * (patch(7) & (abs(ALONG_MM) < 0.4))),
     "cut_off_share": lambda: scanned(box(middle_mm=2) + board()),
+    "floor_mm": lambda: scanned(core() - (6 - 2 * abs(ALONG_MM)).clip(0) * patch(9, 112), standoff_mm=4),
     "unseen_mm2": lambda: lit(~patch(6)),
     "crack_mm": lambda: lit((abs(ROUND_MM - 120 - ALONG_MM) > 0.4) | (abs(ALONG_MM) > 10)),
     "break_mm": lambda: scanned(core() + box(_SPOT_MM, pit_mm=4, width_mm=60, ridge_mm=0, jaws=1)),
@@ -81,7 +82,6 @@ _FAULTS = {
     "damaged_share": lambda: scanned(box(jaws=16) + board()),
     # Marks right across the view, each of which starts where the last one stopped.
     "ridge_share": lambda: scanned(box(pit_mm=52, width_mm=99, ridge_mm=0.5, jaws=16) + board()),
-    "ridge_length_mm": lambda: scanned(core() + patch(15)),
     "depth_mm": lambda: scanned(box(depth_mm=2.5) + board()),
     "pit_length_mm": lambda: scanned(box(pit_mm=90) + board()),
 }
@@ -114,6 +114,22 @@ def test_a_fault_is_placed_where_it_lies(measure):
     place = survey(_FAULTS[measure]()).places[measure]
     assert _SPOT_MM - 45 < place.start_mm < _SPOT_MM + 10
     assert _SPOT_MM - 10 < place.end_mm < _SPOT_MM + 45
+
+
+@pytest.mark.parametrize("turned_share", [0, 0.05, 0.3])
+def test_a_core_that_stands_still_for_most_of_the_scan_is_not_taken_for_the_sensors_stripes(turned_share):
+    stood = survey(scanned(turned(core(), _EVEN.clip(0, turned_share))))
+    assert failed(stood) & {"stalled_mm", "even_pace_share"}
+
+
+def test_lines_that_a_jaw_scored_are_no_stall():
+    scored = box(pit_mm=70, width_mm=40, ridge_mm=0) * (1 + 0.2 * np.cos(1.5 * ALONG_MM))
+    assert survey(scanned(scored + board())).measures["stalled_mm"] < 15
+
+
+def test_a_sliver_of_the_track_at_the_views_edge_is_not_the_track():
+    corners_mm = box(middle_mm=-8, pit_mm=3, ridge_mm=0, jaws=2)
+    assert "cut_off_share" in failed(survey(scanned(corners_mm + board())))
 
 
 def test_a_crack_is_not_taken_for_the_shadow_of_its_own_lip():

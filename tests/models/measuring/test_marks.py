@@ -129,6 +129,11 @@ def test_two_pits_are_one_mark_unless_a_strip_of_wall_stands_between_them(strip_
     assert_sizes(measures_of(first + second), 1, length_mm)
 
 
+def test_a_thin_blind_stripe_hides_no_more_than_it_covers():
+    scan = scanned(box(pit_mm=33, width_mm=5, ridge_mm=0) + board())
+    assert_sizes(survey(replace(scan, counts=scan.counts * (abs(ALONG_MM - 0.5) > 0.7))).measures)
+
+
 def test_a_track_that_is_chewed_all_round_is_one_mark_of_true_depth():
     measures = measures_of(box(pit_mm=72, width_mm=45, depth_mm=0.7, ridge_mm=1, jaws=12))
     assert_sizes(measures, 0.7, TURN_MM)
