@@ -1,6 +1,7 @@
 """The daemon as a process: its lock, its log, its status socket and its signals."""
 
 import ctypes
+import gc
 import os
 import signal
 from pathlib import Path
@@ -30,6 +31,7 @@ def run_station(settings: Settings) -> None:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, lambda *_: daemon.stop())
         StatusServer(data_dir, lambda: (daemon.status, daemon.progress_at))
+        gc.freeze()  # a full collection of all that is loaded would take longer than a verdict
         daemon.run()
 
 
