@@ -17,7 +17,7 @@ _TILT_CYCLES = 4.0  # to a turn. Run-out has one, and ovality two
 # Each pass trusts a narrower band round the last fit. As it closes in, the chuck's track may count for
 # more, and the shape across the view may bend more: (band, weight added to every column, cycles across).
 _PASSES = ((0.4, 0.0, 0.7), (0.2, 0.05, 1.3), (0.15, 0.3, 2.5))
-_LEVEL_PASSES = ((0.25, 0.02), (0.15, 0.3))
+_LEVEL_BAND_MM, _LEVEL_LEAST_WEIGHT = 0.2, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +86,8 @@ def _levels(heights_mm: Field, cells: Cells, quiet: Field) -> Field:
     """Of every profile, from every second column."""
     presence = cells.presence[:, ::2].copy()
     level_mm = (heights_mm * presence) @ quiet / (presence @ quiet + 1e-30)
-    for band_mm, least_weight in _LEVEL_PASSES:
-        residual_mm = heights_mm - level_mm[:, None]
-        weights, by_column = robust_weights(residual_mm, band_mm) * presence, quiet + least_weight
-        level_mm += (weights * residual_mm) @ by_column / (weights @ by_column + 1e-30)
+    residual_mm = heights_mm - level_mm[:, None]
+    weights, by_column = robust_weights(residual_mm, _LEVEL_BAND_MM) * presence, quiet + _LEVEL_LEAST_WEIGHT
+    level_mm += (weights * residual_mm) @ by_column / (weights @ by_column + 1e-30)
     taken = np.flatnonzero(cells.taken)
     return np.interp(np.arange(len(level_mm)), taken, level_mm[taken]).astype(np.float32)
