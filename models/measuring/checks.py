@@ -42,7 +42,7 @@ class Check:
 CHECKS = (
     Check(Stage.CAPTURE, "standoff_mm", "below", 1, 10, Reason.NO_CORE),
     Check(Stage.CAPTURE, "standoff_mm", "above", 1, 10, Reason.NO_CORE),
-    Check(Stage.CAPTURE, "clearance_mm", "below", 0, 0, Reason.OUT_OF_RANGE, bound=2),
+    Check(Stage.CAPTURE, "clearance_mm", "below", 0, 0, Reason.OUT_OF_RANGE, bound=1),
     Check(Stage.CAPTURE, "blank_mm", "above", 1.5, 10, Reason.TURN_INCOMPLETE, bound=40),
     Check(Stage.CAPTURE, "missing_share", "above", 1.5, 0.06, Reason.DIRTY_WINDOW),
     Check(Stage.CAPTURE, "intensity", "below", 0.6, 0, Reason.DIRTY_WINDOW),

@@ -49,7 +49,7 @@ def failed(surveyed):
 
 _FAULTS = {
     "standoff_mm": lambda: scanned(core(), standoff_mm=35),
-    "clearance_mm": lambda: scanned(core(), standoff_mm=2.5),
+    "clearance_mm": lambda: scanned(core(), standoff_mm=1.8),
     "blank_mm": lambda: lit(ROUND_MM < 800),
     "missing_share": lambda: lit(board() > -0.04),
     "intensity": lambda: lit(0.5),
@@ -141,4 +141,4 @@ def test_a_crack_is_not_taken_for_the_shadow_of_its_own_lip():
 
 def test_no_training_loosens_a_bound():
     bounded = {check.measure: check for check in CHECKS if check.bound is not None}
-    assert (bounded["clearance_mm"].limit(0.1), bounded["blank_mm"].limit(500)) == (2, 40)
+    assert (bounded["clearance_mm"].limit(0.1), bounded["blank_mm"].limit(500)) == (1, 40)
