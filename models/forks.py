@@ -49,7 +49,16 @@ def _worker(results: Iterator[object]) -> Iterator[BinaryIO]:
     reading, writing = os.pipe()
     with suppress(OSError):
         fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-    if not (pid := os.fork()):
+    try:
+        pid = os.fork()
+    except OSError as error:
+        os.close(reading)
+        os.close(writing)
+        raise UserError(
+            f"A worker process could not be started: {error.strerror}. "
+            "Check that the PC has memory free, and that this user may start more processes (ulimit -u)."
+        ) from error
+    if not pid:
         try:
             os.close(reading)
             _send(results, os.fdopen(writing, "wb"))

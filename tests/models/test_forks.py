@@ -41,6 +41,23 @@ def test_a_worker_that_is_killed_is_an_error_and_no_short_list():
         list(forked_map(lambda number: number == 4 and os.kill(os.getpid(), signal.SIGKILL), range(6)))
 
 
+def test_a_limit_on_processes_is_named():
+    code = """
+import os, resource
+from models.forks import UserError, forked_map
+os.sched_getaffinity = lambda _: {0, 1}
+if os.getuid() == 0:
+    os.setuid(65534)  # no limit holds root
+resource.setrlimit(resource.RLIMIT_NPROC, (0, 0))
+try:
+    list(forked_map(abs, range(2)))
+except UserError as error:
+    print(error)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "could not be started" in done.stdout and "ulimit -u" in done.stdout, done.stderr
+
+
 def test_a_reader_that_stops_early_leaves_no_worker():
     results = forked_map(lambda _: os.getpid(), range(10**9))
     workers = [next(results) for _ in range(3)]
