@@ -69,6 +69,10 @@ class Journal:
         # Lenient decoding survives damaged text but is slower by half, so `rows` turns it on only at need.
         self._lenient_text, connection.text_factory = connection.text_factory, str
 
+    def hold_still(self) -> None:
+        """From here on, all reads see one moment. Close it soon, or the daemon's WAL will grow."""
+        self._connection.execute("BEGIN")
+
     def rows(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
         try:
             return self._connection.execute(query, parameters).fetchall()

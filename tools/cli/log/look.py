@@ -49,7 +49,7 @@ def list_(
     most = most_rows(limit, since, as_json)
     data_dir = data_dir_of(config)
     if as_json and not (most or follow):
-        text.print_bytes(map_timeline(text.scans_as_json, data_dir, selection, forked_map))
+        text.print_bytes(map_timeline(text.scans_as_json, data_dir, selection, forked_map, events=False))
         return
     rows = listing(data_dir, selection, most, events=not as_json, follow=follow)
     if as_json:
