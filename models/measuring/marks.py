@@ -12,9 +12,9 @@ from models.measuring.sections import sections_of
 from models.measuring.turn import Turn
 
 # A strip of wall narrower than this gives a jaw nothing to bear on, so the marks beside it count as one.
-_BRIDGED_MM = 1.5
-# A toothed jaw leaves a row of pits, each shorter than so many such strips. They may lie twice as far apart.
-_TOOTH_GAPS = 4
+_BRIDGED_MM = 1.8
+# A toothed jaw leaves a row of pits that are each this short, and may lie this far apart.
+_TOOTH_MM, _BETWEEN_TEETH_MM = 6.0, 3.0
 
 _Stretch = tuple[float, float]  # a start and a length, in rows and parts of a row
 
@@ -39,13 +39,15 @@ def find_marks(scan: Scan, relief: Relief, turn: Turn) -> list[Mark]:
     """In order round the core. What a scan shows twice is counted once."""
     if not relief.damaged.any():
         return []
-    sections, plain_mm, gap = sections_of(scan, relief), relief.plain_mm, _BRIDGED_MM / turn.row_mm
+    sections, plain_mm = sections_of(scan, relief), relief.plain_mm
     dy_mm, dx_mm = relief.cells.rows.cell_mm, relief.cells.columns.cell_mm
     # A jaw flattens what it slides over, so a ridge that is larger than the pit beside it ends one slip.
     standing = (sections.ridge_mm2 > sections.pit_mm2)[: turn.rows]
     sunk_mm, raised_mm = sections.sunk_mm[: turn.rows], sections.raised_mm[: turn.rows]
-    pit_rows = _lengths_by_row(_stretches(sunk_mm * ~standing, plain_mm, gap), turn.rows)
-    ridge_rows = _lengths_by_row(_stretches(raised_mm * standing, plain_mm, 0), turn.rows)
+    pit_rows = _lengths_by_row(_stretches(sunk_mm * ~standing, plain_mm, turn.row_mm), turn.rows)
+    ridge_rows = _lengths_by_row(
+        _stretches(raised_mm * standing, plain_mm, turn.row_mm, bridged=False), turn.rows
+    )
     damaged = relief.damaged[: turn.rows]
     width = damaged.shape[1]
     # How far the damage reaches from the right edge of the view, and from the left.
@@ -58,7 +60,7 @@ def find_marks(scan: Scan, relief: Relief, turn: Turn) -> list[Mark]:
         for each in (sections.pit_mm2, sections.ridge_mm2, sections.pit_width_mm)
     ]
 
-    stretches = _stretches(np.maximum(sunk_mm, raised_mm), plain_mm, gap)
+    stretches = _stretches(np.maximum(sunk_mm, raised_mm), plain_mm, turn.row_mm)
     peaks = _by_stretch(np.maximum, [*sizes_mm, pit_rows, ridge_rows, *reaches], stretches)
     marks = []
     for (start, length), peak, total in zip(
@@ -102,8 +104,8 @@ def _by_stretch(combine: np.ufunc, series: list[Field], stretches: list[_Stretch
     return combined
 
 
-def _stretches(values_mm: Field, threshold_mm: float, gap: float) -> list[_Stretch]:
-    """Where values round a circle exceed the threshold, over breaks shorter than `gap`."""
+def _stretches(values_mm: Field, threshold_mm: float, row_mm: float, bridged: bool = True) -> list[_Stretch]:
+    """Where values round a circle exceed the threshold, over short breaks if it is `bridged`."""
     rows, lowest = len(values_mm), int(values_mm.argmin())
     if values_mm[lowest] > threshold_mm:
         return [(0, rows)]
@@ -117,11 +119,11 @@ def _stretches(values_mm: Field, threshold_mm: float, gap: float) -> list[_Stret
     gaps = [
         (end, start) for end, start in zip(ends, starts[1:] + [s + rows for s in starts[:1]], strict=True)
     ]
-    teeth = [end - start < _TOOTH_GAPS * gap for start, end in zip(starts, ends, strict=True)]
+    teeth = [end - start < _TOOTH_MM / row_mm for start, end in zip(starts, ends, strict=True)]
     breaks = [
         (end, start)
         for (end, start), before, after in zip(gaps, teeth, teeth[1:] + teeth[:1], strict=True)
-        if start - end >= (2 * gap if before and after else gap)
+        if not bridged or (start - end) * row_mm >= (_BETWEEN_TEETH_MM if before and after else _BRIDGED_MM)
     ]
     if gaps and not breaks:
         return [(0, rows)]
