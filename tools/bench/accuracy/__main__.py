@@ -9,8 +9,8 @@ from tools.bench.accuracy.scans import SIZES_TABLE, Scanner
 from tools.bench.accuracy.trial import Trial
 from tools.simulator import draw_mill
 
-# Kept for reporting: 30 have a gap, and 5 have none. Develop on numbers under 100.
-REPORTING_MILLS = list(range(2001, 2036))
+# Kept for reporting: 30 have a gap, and 5 have none. Develop on lower numbers.
+REPORTING_MILLS = list(range(3001, 3036))
 _TRAINING_CORES, _SCANS_OF_EACH = 40, 3
 _DEFAULT_PARTS = ["labels", "written", "strange"]
 
