@@ -84,7 +84,7 @@ def decide_untrained(measures: Measures) -> Judgement | None:
     comparisons = (
         Comparison(check.measure, measures[check.measure], check.bound, "", check.reason, check.side)
         for check in CHECKS
-        if check.bound is not None and check.stage is Stage.CAPTURE
+        if check.bound is not None
     )
     return next((_judgement(each, measures) for each in comparisons if not each.passed), None)
 
@@ -127,7 +127,9 @@ def _wear(criteria: Criteria, measures: Measures) -> Iterable[Comparison]:
 
 def _judgement(failed: Comparison, measures: Measures) -> Judgement:
     detail = str(failed)
-    if failed.reason is Reason.NO_MARKS and failed.side == "below":
+    if failed.reason is Reason.NO_MARKS and not failed.value:
         detail = "No chuck marks are in view, and every approved core in training had some"
+    elif failed.reason is Reason.NO_MARKS:
+        detail = f"The chuck's track may be out of view. {detail}"
     breach = Breach(failed.measure, failed.value, failed.limit)
     return Judgement(failed.reason, detail, measures=measures, breach=breach)

@@ -13,7 +13,7 @@ from models.bundle.file import BundleError, parse_bundle
 from models.judge import Judge, without_bundle
 from models.measuring.survey import survey
 from tests.bundles import MILL, bad_scan, core_scan, good_scan, resigned, trained_bundle
-from tests.models.measuring.drawn import board, box, scanned
+from tests.models.measuring.drawn import ALONG_MM, WAY_MM, board, box, scanned
 from tools.simulator import STRANGE, Core, Rig, make_core, resampled, scan_core
 
 
@@ -149,6 +149,18 @@ def test_a_discard_gives_its_limit():
 def test_a_wall_with_no_marks_in_view_says_just_that():
     judgement = judge().judge(scan_core(Core(True, (), MILL.shape, 1), Rig(), 0))
     assert (judgement.reason, judgement.score) == (Reason.NO_MARKS, None)
+
+
+def test_a_mark_too_faint_to_tell_from_a_wave_gives_its_depth_and_the_limit():
+    judgement = judge().judge(core_scan(0.28, 0))
+    assert judgement.reason is Reason.NO_MARKS
+    assert f"Deepest mark {judgement.breach.value:.2f} mm, and the lower limit is 0.40 mm" in judgement.detail
+
+
+def test_a_pit_that_leaves_the_range_is_refused_also_with_no_bundle():
+    gouge_mm = -(6 - 2 * abs(ALONG_MM)).clip(0) * (WAY_MM < 30)
+    judgement = without_bundle(survey(scanned(gouge_mm + board(), standoff_mm=4)))
+    assert (judgement.reason, judgement.breach.measure) == (Reason.OUT_OF_RANGE, "floor_mm")
 
 
 def test_with_no_bundle_a_capture_is_checked_as_far_as_it_can_be():
