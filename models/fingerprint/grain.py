@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from firmware_bridge.geometry import Geometry
 from firmware_bridge.scan import Scan
 from models.fingerprint.fourier import to_spectra, waves
-from models.measuring.grid import Field, Mask, column_sums, quantile
+from models.measuring.grid import Field, Mask, column_sums, dilated, quantile
 from models.measuring.relief import Relief
 from models.measuring.survey import Survey
 
@@ -54,10 +54,13 @@ def fingerprint_of(scan: Scan, surveyed: Survey) -> Fingerprint | None:
 
 
 def _wall(relief: Relief) -> Mask:
-    """Well clear of the marks, or where that leaves little, right up to their rims."""
+    """Well clear of the marks, or where that leaves little, one cell clear of them along each profile.
+
+    That is the way the slopes are taken, and one chuck makes the slopes of the marks' rims alike.
+    """
     if np.count_nonzero(relief.bare) * relief.cells.area_mm2 >= _AMPLE_WALL_MM2:
         return relief.bare
-    return relief.cells.seen & ~relief.damaged
+    return relief.cells.seen & ~dilated(relief.damaged, 0, 1)
 
 
 def _slopes(values: Field, weights: Field) -> Field:

@@ -6,9 +6,10 @@ import pytest
 
 from firmware_bridge.registers import SameSurface
 from models.fingerprint import compare, find_twins, fingerprint_of
-from models.fingerprint.matching import evidence
+from models.fingerprint.matching import SAME_EVIDENCE, evidence
 from models.measuring.survey import survey
 from tools.simulator import MILLS, STRANGE, Core, Mark, draw_mill, make_core, resampled, scan_core, spliced
+from tools.simulator.marks import Shape
 
 MILL = MILLS["either"].with_diameter(150)
 BY_HAND = replace(MILL.rig, unevenness=0.04, slip=0.01, drift_mm=2, creep_mm=3, play_mm=3, stripes_mm=0.05)
@@ -66,6 +67,16 @@ def test_the_same_marks_seam_and_stripes_on_smooth_board_are_no_match():
     marks = tuple(Mark(jaw / 6, 0, 24, 40, 1.2, 2) for jaw in range(6))
     prints = [print_of(scan_core(Core(True, marks, MILL.shape, seed, board), rig, 0)) for seed in range(4)]
     assert SameSurface.SAME not in {compare(*pair) for pair in combinations(prints, 2)}
+
+
+@pytest.mark.parametrize("seeds", [(0, 4), (15, 38), (35, 74)])
+def test_the_rims_of_the_same_shallow_marks_all_round_give_little_evidence(seeds):
+    """Of 4,950 pairs, these come nearest to a match if the wall is used right up to the marks."""
+    board = replace(MILL.board, roughness_mm=0.005, mottle=0.005)
+    rig = replace(MILL.rig, noise_mm=0.005)
+    marks = tuple(Mark(jaw / 12, 0, 54, 31, 0.5, 2) for jaw in range(12))
+    prints = (print_of(scan_core(Core(True, marks, Shape.RIBBED, seed, board), rig, seed)) for seed in seeds)
+    assert evidence(*prints).throughout < SAME_EVIDENCE / 2
 
 
 def test_chance_gives_no_more_evidence_than_the_threshold_assumes():
