@@ -17,7 +17,7 @@ from models.measuring.survey import survey
 from models.parallel import with_progress
 from tools.simulator import draw_mill, make_core, scan_core, spliced
 
-_FIRST_DRAW = 1000  # the fingerprint was developed on draws below 100
+_FIRST_DRAW = 4000  # the fingerprint was developed on earlier draws
 _READINGS = SameSurface.SAME, SameSurface.UNSURE, SameSurface.OTHER
 
 
