@@ -63,6 +63,7 @@ CHECKS = (
     Check(Stage.SIZE, "brightest_patch_share", "above", 1.15, 0),
     Check(Stage.SIZE, "glare_mm2", "above", 2, 3),
     Check(Stage.SIZE, "crack_mm", "above", 1.15, 5.5),
+    Check(Stage.SIZE, "split_mm", "above", 1.3, 12),
     Check(Stage.SIZE, "break_mm", "above", 1.2, 12),
     Check(Stage.SIZE, "pitless_rise_mm", "above", 1.25, 0.7),
     Check(Stage.SIZE, "ridge_share", "above", 1.3, 0.25),

@@ -68,6 +68,7 @@ _SURFACE = (
     Measure("floor_mm", "Measuring range left below the deepest pit", "below"),
     Measure("unseen_mm2", "Largest unseen patch"),
     Measure("break_mm", "Widest break in the wall"),
+    Measure("split_mm", "Longest shadow along the core"),
     Measure("crack_mm", "Longest unseen line in the bare wall"),
     Measure("pitless_rise_mm", "Highest rise with no pit beside it"),
     Measure("ridge_share", "Highest ridge against the deepest mark"),

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from firmware_bridge.scan import Scan
 from models.measuring.cells import PLAIN_MM
 from models.measuring.grain import cell_grain, pixel_grain
-from models.measuring.grid import Field, Mask, longest_run, row_sums, window_sums
+from models.measuring.grid import Field, Mask, longest_run, row_sums
 from models.measuring.relief import Relief
 
 _MOST_TURNS = 1.27
@@ -19,8 +19,9 @@ _CREEP_CELLS = 4  # how far a core may creep along its axis in one turn
 _LONG_MATCH_SDS, _SHORT_MATCH_SDS = 5.5, 4.5
 # Rows of cells that lie this far apart share no grain.
 _UNRELATED_ROWS = 10
-_ALIKE = 0.2  # five times what chance gives over that many rows
-_LAGS = 36  # so a core that rolls back by 20 mm shows it in full
+_ALIKE = 0.2  # five times what chance gives over that many rows, and half of it over four times as many
+# The first shows in full a core that rolls back by 20 mm. The second shows a longer way back on faint grain.
+_FEW_LAGS, _LAGS = 36, 64
 # The inside diameters to which cores are commonly made.
 _DIAMETERS_MM = (*(25.4 * inches for inches in (3, 4, 5, 6, 8, 10, 12, 16)), 150, 200, 250, 300, 305)
 
@@ -95,8 +96,12 @@ def _stalled(grain: Field, damaged: Mask) -> range:
     """A jaw that slips scores lines, which stay alike as well. So the wall beside it counts for more."""
     signs = np.sign(grain) * (1 - damaged * np.float32(0.7))
     agree = signs[:-_UNRELATED_ROWS] * signs[_UNRELATED_ROWS:]
-    balance, compared = (window_sums(row_sums(each), _UNRELATED_ROWS) for each in (agree, np.abs(agree)))
-    return longest_run(balance > _ALIKE * compared)
+    balance, compared = row_sums(agree), row_sums(np.abs(agree))
+    briefly, faintly = (
+        np.convolve(balance - _ALIKE / times * compared, np.ones(times**2 * _UNRELATED_ROWS), "same") > 0
+        for times in (1, 2)
+    )
+    return longest_run(briefly | faintly)
 
 
 def _likeness(grain: Field) -> Field:
@@ -116,11 +121,12 @@ def _likeness(grain: Field) -> Field:
 
 def _mirrored(likeness: Field) -> Field:
     """Where a core turns back, the profiles after that point repeat those before it. For each half row."""
-    lags, rows = range(_UNRELATED_ROWS // 2, _LAGS), likeness.shape[1]
-    total = np.zeros(2 * rows + _LAGS, np.float32)
-    for lag in lags:
-        total[lag : lag + 2 * rows : 2] += likeness[lag]
+    first, rows = _UNRELATED_ROWS // 2, likeness.shape[1]
+    few, many = totals = np.zeros((2, 2 * rows + _LAGS), np.float32)
+    for lag in range(first, _LAGS):
+        (few if lag < _FEW_LAGS else many)[lag : lag + 2 * rows : 2] += likeness[lag]
+    many += few
+    many *= ((_FEW_LAGS - first) / (_LAGS - first)) ** 0.5  # so that chance gives as much in both
     # Ribs that run round the core mirror themselves about any point, but a turning point is sharp.
-    aside = _UNRELATED_ROWS
-    beside = (np.roll(total, aside) + np.roll(total, -aside)) / 2
-    return np.asarray((total - beside) / (len(lags) / 2))
+    beside = (np.roll(totals, _UNRELATED_ROWS, axis=1) + np.roll(totals, -_UNRELATED_ROWS, axis=1)) / 2
+    return np.asarray((totals - beside).max(axis=0) / ((_FEW_LAGS - first) / 2))

@@ -30,7 +30,11 @@ def _holes(relief: Relief) -> dict[str, Reading]:
     # A split is part relief and part shadow, and wanders as it goes.
     spans_mm = row_sums(dilated(holes | relief.deep, stretch // 4)[::2]) * cells.columns.cell_mm
     largest, widest = int(areas_mm2.argmax()), 2 * int(spans_mm.argmax())
+    # Where marks cross the whole view, only its shadow tells a split from them.
+    cells_along, last = _longest_path(holes.ravel(), 1, holes.shape[1], holes.shape[1])
+    split = last // holes.shape[1]
     return {
+        "split_mm": Reading(cells_along * cells.columns.cell_mm, cells.place(range(split - 8, split + 8))),
         "unseen_mm2": Reading(float(areas_mm2.max()), cells.place(range(largest, largest + stretch))),
         "break_mm": Reading(float(spans_mm.max()), cells.place(range(widest, widest + stretch // 2))),
     }

@@ -73,6 +73,7 @@ _FAULTS = {
     "floor_mm": lambda: scanned(core() - (6 - 2 * abs(ALONG_MM)).clip(0) * patch(9, 112), standoff_mm=4),
     "unseen_mm2": lambda: lit(~patch(6)),
     "crack_mm": lambda: lit((abs(ROUND_MM - 120 - ALONG_MM) > 0.4) | (abs(ALONG_MM) > 10)),
+    "split_mm": lambda: lit(abs(ROUND_MM - 120 - 3 * np.sin(ALONG_MM / 6)) > 1.2),
     "break_mm": lambda: scanned(core() + box(_SPOT_MM, pit_mm=4, width_mm=60, ridge_mm=0, jaws=1)),
     "lone_damage_mm": lambda: scanned(core() - patch(4, aside_mm=25)),
     "lone_rise_mm": lambda: scanned(core() + 1.5 * patch(4, 129)),
@@ -106,6 +107,7 @@ def test_each_fault_fails_its_check(measure):
         "glare_mm2",
         "unseen_mm2",
         "crack_mm",
+        "split_mm",
         "lone_damage_mm",
         "pitless_rise_mm",
     ],
@@ -120,6 +122,17 @@ def test_a_fault_is_placed_where_it_lies(measure):
 def test_a_core_that_stands_still_for_most_of_the_scan_is_not_taken_for_the_sensors_stripes(turned_share):
     stood = survey(scanned(turned(core(), _EVEN.clip(0, turned_share))))
     assert failed(stood) & {"stalled_mm", "even_pace_share"}
+
+
+_FAINT_GRAIN_FAULTS = {
+    "stalled_mm": _EVEN - (_EVEN - 0.2).clip(0, 0.2),
+    "retraced_share": _EVEN - 2 * (_EVEN - 0.23).clip(0, 0.12),
+}
+
+
+@pytest.mark.parametrize("measure", _FAINT_GRAIN_FAULTS)
+def test_a_long_stall_or_way_back_shows_on_grain_that_is_fainter_than_the_noise(measure):
+    assert measure in failed(survey(scanned(turned(box() + board(0.011), _FAINT_GRAIN_FAULTS[measure]))))
 
 
 def test_lines_that_a_jaw_scored_are_no_stall():
