@@ -94,7 +94,7 @@ def _overlap(start: Field, end: Field, most_creep: int, least_sds: float) -> int
 
 def _stalled(grain: Field, damaged: Mask) -> range:
     """A jaw that slips scores lines, which stay alike as well. So the wall beside it counts for more."""
-    signs = np.sign(grain) * (1 - damaged * np.float32(0.7))
+    signs = np.sign(grain) * (1 - damaged * np.float32(0.8))
     agree = signs[:-_UNRELATED_ROWS] * signs[_UNRELATED_ROWS:]
     balance, compared = row_sums(agree), row_sums(np.abs(agree))
     briefly, faintly = (
