@@ -18,10 +18,11 @@ _MEAN_AT_LAG = np.array(
 
 
 def cell_grain(relief: Relief) -> Field:
-    """Less the sensor's own stripes."""
+    """Less the sensor's own stripes, as the wall shows them: a jaw leaves stripes too."""
     cells = relief.cells
     grain, both = _grain(relief.heights_mm, cells.intensity, cells.seen, 1)
-    grain -= column_sums(grain) / (column_sums(both) + 1)
+    wall = both * ~relief.damaged
+    grain -= column_sums(grain * wall) / (column_sums(wall) + 1)
     grain *= both
     return grain
 
