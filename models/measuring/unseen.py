@@ -98,7 +98,7 @@ def _floor(scan: Scan, cells: Cells) -> dict[str, Reading]:
     inside, stride = np.flatnonzero(cells.clear_of_the_edges(3)), cells.columns.stride
     if not inside.size:
         return {}
-    # Less 1, a missing pixel wraps round to the highest value. One stray reading is not enough.
     across = slice(inside[0] * stride, (inside[-1] + 1) * stride, cells.columns.gap)
+    # Less 1, a missing pixel wraps round to the highest value. One stray reading is not enough.
     counts = scan.counts[:: cells.rows.gap, across] - np.uint16(1)
     return {"floor_mm": Reading((int(np.maximum(counts[1:], counts[:-1]).min()) + 1) * scan.geometry.dz_mm)}
