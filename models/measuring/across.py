@@ -10,6 +10,7 @@ from models.measuring.grid import SD_PER_MEDIAN, Field, Mask, dilated, quantile,
 
 # A jaw leaves an edge steeper than this. A core that sways as it turns does not.
 _EDGE_SLOPE = 0.06
+_STEP_MM = 0.2  # less is the board's own unevenness
 _LONGEST_CREST_MM = 7.0
 _LONGEST_FLOOR_SHARE = 0.25  # of the scan. What is flat for longer is wall, whatever step it ends in
 # The sizes to expect of run-out, ovality and a third lobe; of drift; and of an unsteady hand.
@@ -52,9 +53,12 @@ def _terraces(relief_mm: Field, gentle: Mask, cells: Cells) -> tuple[Mask, Mask]
     kept = (stops - starts > 2) & ~crest
     starts, stops = starts[kept], stops[kept]
     rises_mm = relief_mm[starts[1:] + 1] - relief_mm[stops[:-1] - 2]
-    up, down = rises_mm > PLAIN_MM / 2, rises_mm < -PLAIN_MM / 2
+    up, down = rises_mm > _STEP_MM, rises_mm < -_STEP_MM
+    # Stretches with no step between them lie on one level, as a floor does on both sides of an old ridge.
+    levels = np.append(0, np.cumsum(up | down))
+    low = np.isin(levels, levels[np.append(up, False) | np.append(False, down)])
     flat, top = np.zeros((2, size), np.bool_)
-    for start, stop, lower in zip(starts, stops, np.append(up, False) | np.append(False, down), strict=False):
+    for start, stop, lower in zip(starts, stops, low, strict=False):
         flat[start:stop], top[start:stop] = True, not lower or stop - start > _LONGEST_FLOOR_SHARE * size
     return flat, top
 
