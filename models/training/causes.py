@@ -21,10 +21,12 @@ from models.training.samples import Flags, Values
 Sizes = Mapping[str, Values]
 
 DEPTH, LENGTH = "depth_mm", "length_mm"
-# Prior odds that a mill condemns for a size: people look first at what a caliper shows.
-_ODDS = {DEPTH: 1.0, LENGTH: 0.5}
+# Prior odds that a mill condemns for a size: people look first at depth and length, and last at what no
+# caliper shows.
+_BY_EYE_ONLY = "mean_depth_mm", "volume_mm3", "ridge_volume_mm3", "total_volume_mm3"
+_ODDS = {DEPTH: 1.0, LENGTH: 0.5} | dict.fromkeys(_BY_EYE_ONLY, 0.02)
 _OTHER_ODDS = 0.1
-_JOINT_ODDS = 0.2  # shared among the ways to weigh depth and length together
+_JOINT_ODDS = 0.5  # shared among the ways to weigh depth and length together
 # The chance that a core contradicts the true rule. Measuring errs on the safe side, as by joining marks,
 # so a good core past a limit says far less against that limit than a bad core inside it does.
 _GOOD_PAST_LIMIT, _BAD_INSIDE_LIMITS = 0.15, 0.01
