@@ -60,7 +60,7 @@ def _wall(relief: Relief) -> Mask:
     """
     if np.count_nonzero(relief.bare) * relief.cells.area_mm2 >= _AMPLE_WALL_MM2:
         return relief.bare
-    return relief.cells.seen & ~dilated(relief.damaged, 0, 1)
+    return relief.cells.seen & ~dilated(relief.damage.marked, 0, 1)
 
 
 def _slopes(values: Field, weights: Field) -> Field:

@@ -10,7 +10,7 @@ from models.measuring.grid import SD_PER_MEDIAN, Field, Mask, dilated, quantile,
 
 # A jaw leaves an edge steeper than this. A core that sways as it turns does not.
 _EDGE_SLOPE = 0.06
-_STEP_MM = 0.2  # less is the board's own unevenness
+_ON_WALL_MM, _STEP_MM = 0.11, 0.2  # how closely the wall follows its sway, and the least step down to a floor
 _LONGEST_CREST_MM = 7.0
 _LONGEST_FLOOR_SHARE = 0.25  # of the scan. What is flat for longer is wall, whatever step it ends in
 # The sizes to expect of run-out, ovality and a third lobe; of drift; and of an unsteady hand.
@@ -33,11 +33,11 @@ def marks_across(level_mm: Field, cells: Cells) -> Field:
     for _ in range(3):
         relief_mm = _off_the_sway(level_mm, np.where(relief_mm > 0, flat, 0.02 * top), 0.7)
     for _ in range(2):
-        weights = np.where(relief_mm > 0, flat, top) * robust_weights(relief_mm, PLAIN_MM / 2)
+        weights = np.where(relief_mm > 0, flat, top) * robust_weights(relief_mm, _ON_WALL_MM)
         relief_mm = _off_the_sway(level_mm, weights, 0.25)
-    relief_mm -= smoothed(relief_mm, top * robust_weights(relief_mm, PLAIN_MM / 2), _QUICK_CYCLES)
-    for rows in map(slice, *runs(dilated(np.abs(relief_mm) > PLAIN_MM / 2, 2))):
-        if steep[rows].any() and np.abs(relief_mm[rows]).max() > 1.2 * PLAIN_MM:
+    relief_mm -= smoothed(relief_mm, top * robust_weights(relief_mm, _ON_WALL_MM), _QUICK_CYCLES)
+    for rows in map(slice, *runs(dilated(np.abs(relief_mm) > _ON_WALL_MM, 2))):
+        if steep[rows].any() and np.abs(relief_mm[rows]).max() > PLAIN_MM:
             marks_mm[rows] = relief_mm[rows]
     return marks_mm
 

@@ -22,5 +22,5 @@ def form_readings(relief: Relief) -> dict[str, Reading]:
         "out_of_round_mm": Reading(float(np.ptp(level_mm))),
         "waviness_mm": Reading(float(bend_mm[worst]), cells.place(range(worst, worst + 2 * lag))),
         "flare_mm": Reading(float(np.ptp(shape_mm - chord_mm))),
-        "texture_mm": Reading(relief.texture_mm),
+        "texture_mm": Reading(relief.damage.texture_mm),
     }

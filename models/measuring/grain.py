@@ -21,7 +21,7 @@ def cell_grain(relief: Relief) -> Field:
     """Less the sensor's own stripes, as the wall shows them: a jaw leaves stripes too."""
     cells = relief.cells
     grain, both = _grain(relief.heights_mm, cells.intensity, cells.seen, 1)
-    wall = both * ~relief.damaged
+    wall = both * ~relief.damage.marked
     grain -= column_sums(grain * wall) / (column_sums(wall) + 1)
     grain *= both
     return grain

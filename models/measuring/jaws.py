@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.measuring.cells import PATCH_CELLS, Cells
+from models.measuring.cells import PATCH_CELLS, PLAIN_MM, Cells
 from models.measuring.grid import Field, dilated, pooled, row_sums, runs, window_sums
 from models.measuring.places import Reading
 from models.measuring.relief import Relief
@@ -15,7 +15,7 @@ _MOST_JAWS = 12
 _STRIDE = 3  # every third row of cells is enough for the spacing
 # Jaws are not quite evenly spaced, nor is a turn's pace even: a repeat may lie this share of a turn off.
 _OFF_SHARE = 0.02
-_CLEAR = 2.75  # times the plain band
+_CLEAR = 2.5  # times the plain band
 _PIT_ROWS = 4  # of patches: how far a ridge reaches from its pit
 
 
@@ -30,11 +30,11 @@ class Repeats:
 
 
 def repeats_of(relief: Relief, turn: Turn) -> Repeats:
-    heights_mm = (relief.heights_mm * relief.damaged)[: turn.rows]
+    heights_mm = (relief.heights_mm * relief.damage.marked)[: turn.rows]
     rise_mm = pooled(heights_mm, PATCH_CELLS, np.maximum).clip(0)
     depth_mm = -pooled(heights_mm, PATCH_CELLS, np.minimum)
     size_mm = np.maximum(rise_mm, depth_mm)
-    clear = size_mm.max() > _CLEAR * relief.plain_mm  # else the board's own waves may repeat as well
+    clear = size_mm.max() > _CLEAR * PLAIN_MM  # else the board's own waves may repeat as well
     lone_mm = _least(size_mm * (_under_the_next_jaws(size_mm) == 0))
     odd_mm = _least((rise_mm - _under_the_next_jaws(rise_mm)).clip(0))
     loose_mm = odd_mm * ~dilated(depth_mm > 0, _PIT_ROWS, 2)  # a ridge is board that came out of a pit

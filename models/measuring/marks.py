@@ -1,10 +1,11 @@
-"""Step 7: finds the marks as unbroken stretches of damaged profiles, and measures each."""
+"""Step 8: finds the marks as unbroken stretches of damaged profiles, and measures each."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from firmware_bridge.scan import Scan
+from models.measuring.cells import PLAIN_MM
 from models.measuring.grid import Field, row_sums, runs
 from models.measuring.places import Place
 from models.measuring.relief import Relief
@@ -37,18 +38,16 @@ class Mark:
 
 def find_marks(scan: Scan, relief: Relief, turn: Turn) -> list[Mark]:
     """In order round the core. What a scan shows twice is counted once."""
-    if not relief.damaged.any():
+    if not relief.damage.marked.any():
         return []
-    sections, plain_mm = sections_of(scan, relief), relief.plain_mm
+    sections = sections_of(scan, relief)
     dy_mm, dx_mm = relief.cells.rows.cell_mm, relief.cells.columns.cell_mm
     # A jaw flattens what it slides over, so a ridge that is larger than the pit beside it ends one slip.
     standing = (sections.ridge_mm2 > sections.pit_mm2)[: turn.rows]
     sunk_mm, raised_mm = sections.sunk_mm[: turn.rows], sections.raised_mm[: turn.rows]
-    pit_rows = _lengths_by_row(_stretches(sunk_mm * ~standing, plain_mm, turn.row_mm), turn.rows)
-    ridge_rows = _lengths_by_row(
-        _stretches(raised_mm * standing, plain_mm, turn.row_mm, bridged=False), turn.rows
-    )
-    damaged = relief.damaged[: turn.rows]
+    pit_rows = _lengths_by_row(_stretches(sunk_mm * ~standing, turn.row_mm), turn.rows)
+    ridge_rows = _lengths_by_row(_stretches(raised_mm * standing, turn.row_mm, bridged=False), turn.rows)
+    damaged = relief.damage.marked[: turn.rows]
     width = damaged.shape[1]
     # How far the damage reaches from the right edge of the view, and from the left.
     reaches = [
@@ -60,7 +59,7 @@ def find_marks(scan: Scan, relief: Relief, turn: Turn) -> list[Mark]:
         for each in (sections.pit_mm2, sections.ridge_mm2, sections.pit_width_mm)
     ]
 
-    stretches = _stretches(np.maximum(sunk_mm, raised_mm), plain_mm, turn.row_mm)
+    stretches = _stretches(np.maximum(sunk_mm, raised_mm), turn.row_mm)
     peaks = _by_stretch(np.maximum, [*sizes_mm, pit_rows, ridge_rows, *reaches], stretches)
     marks = []
     for (start, length), peak, total in zip(
@@ -104,14 +103,14 @@ def _by_stretch(combine: np.ufunc, series: list[Field], stretches: list[_Stretch
     return combined
 
 
-def _stretches(values_mm: Field, threshold_mm: float, row_mm: float, bridged: bool = True) -> list[_Stretch]:
-    """Where values round a circle exceed the threshold, over short breaks if it is `bridged`."""
+def _stretches(values_mm: Field, row_mm: float, bridged: bool = True) -> list[_Stretch]:
+    """Where values round a circle leave the plain band, over short breaks if it is `bridged`."""
     rows, lowest = len(values_mm), int(values_mm.argmin())
-    if values_mm[lowest] > threshold_mm:
+    if values_mm[lowest] > PLAIN_MM:
         return [(0, rows)]
     # Cut open at the lowest value, so that no stretch lies across the ends.
-    excess_mm = np.concatenate([values_mm[lowest:], values_mm[: lowest + 1]]) - threshold_mm
-    excess_mm = excess_mm.clip(-threshold_mm, threshold_mm)  # so a sheer edge falls midway between two rows
+    excess_mm = np.concatenate([values_mm[lowest:], values_mm[: lowest + 1]]) - PLAIN_MM
+    excess_mm = excess_mm.clip(-PLAIN_MM, PLAIN_MM)  # so a sheer edge falls midway between two rows
     starts, ends = (
         (after - excess_mm[after] / (excess_mm[after] - excess_mm[after - 1]) + lowest).tolist()
         for after in runs(excess_mm > 0)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from models.measuring.cells import Cells
-from models.measuring.grid import Field, column_sums, dilated, median_of_three, row_sums
+from models.measuring.grid import Field, column_sums, dilated, median_of_three
 
 # A gap or an overlap between two edges of a ply is no deeper or higher than the ply is thick.
 PLY_MM = 0.6
@@ -14,7 +14,7 @@ _PITCH_MM = 50.0, 250.0
 _SLOPE_LAG_MM = 45.0
 # It runs on through most of so many bands round the core. A mark crosses it in one or two.
 _BAND_MM, _BANDS = 32.0, 7
-_FAINT_MM = 0.08  # under the error that is allowed in a depth
+_FAINT_MM = 0.05  # under the error that is allowed in a depth
 _STRIDE = 3  # every third row is enough
 
 
@@ -53,7 +53,8 @@ def _slope(thin_mm: Field, cells: Cells) -> float:
     """In columns for each row: the shift at which profiles best match those a little further on."""
     rows, columns = thin_mm.shape
     thin_mm = thin_mm - column_sums(thin_mm) / rows  # the sensor's stripes match at no shift
-    thin_mm /= row_sums(np.square(thin_mm))[:, None] + PLY_MM**2  # else a ribbed jaw's furrows drown the seam
+    # Quiet columns count for more, or a ribbed jaw's furrows would drown the seam.
+    thin_mm /= column_sums(np.square(thin_mm)) / rows + _FAINT_MM**2
     lag = min(cells.rows.cells(_SLOPE_LAG_MM / _STRIDE), rows // 8)
     products, places = thin_mm[:-lag].T @ thin_mm[lag:], np.arange(columns)
     matches = np.bincount((places - places[:, None] + places[-1]).ravel(), products.ravel())

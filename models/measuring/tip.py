@@ -5,9 +5,10 @@ from functools import lru_cache
 import numpy as np
 
 from firmware_bridge.scan import Scan
-from models.measuring.cells import TIP_MM, Sampling
-from models.measuring.grid import Field, Indices, column_sums, within
+from models.measuring.cells import PLAIN_MM, TIP_MM, Sampling
+from models.measuring.grid import Field, Indices, column_sums, dilated, within
 from models.measuring.relief import Relief
+from models.measuring.seam import PLY_MM
 
 _REACH = 2
 _OFFSETS = np.arange(-_REACH, _REACH + 1)[:, None]
@@ -21,7 +22,27 @@ _SHADOW_ROWS = 5  # of cells: what a ridge of 4 mm casts on the pit behind it
 _STEEPEST_FLOOR = 0.1  # anything steeper is a pit's wall, which ends at the floor
 
 
-def tip_readings(scan: Scan, relief: Relief, rows: Indices, columns: Indices, signs: Field) -> Field:
+def gauged(scan: Scan, relief: Relief, marks_mm: Field, track: slice) -> Field:
+    """Each row's depth, and each row's ridge. `marks_mm` is the damage alone, in the columns of the track."""
+    # As an inspector would, it keeps the tip off the seam where it can.
+    preference_mm = 2 * PLY_MM - dilated(relief.seam_mm[:, track] != 0, 0, 1) * np.float32(PLY_MM)
+    sizes_mm = np.array([-marks_mm, marks_mm])
+    best = ((sizes_mm + preference_mm) * (sizes_mm > 0)).argmax(axis=2)
+    sides, rows = np.nonzero(np.take_along_axis(sizes_mm, best[..., None], 2)[..., 0] > 0)
+    columns, pits = track.start + best[sides, rows], sides == 0
+    signs = (2 * sides - 1).astype(np.float32)
+    # Where it cannot, the tip may have found the seam's middle, of which the cell shows only a part.
+    beside = within(columns + np.array([[0], [-1], [1]]), relief.seam_mm.shape[1])
+    seam_mm = relief.seam_mm[rows, beside] * signs
+    readings_mm = np.zeros(best.shape, np.float32)
+    readings_mm[sides, rows] = (
+        _readings(scan, relief, rows, columns, signs) - seam_mm.max(axis=0) + seam_mm[0]
+    )
+    readings_mm[0, rows[pits]] += _fall_in_shadow(relief, rows[pits], columns[pits])
+    return readings_mm.clip(0)
+
+
+def _readings(scan: Scan, relief: Relief, rows: Indices, columns: Indices, signs: Field) -> Field:
     """Depths below the wall where the sign is -1, and heights above it where it is 1."""
     cells, (profiles, width) = relief.cells, scan.counts.shape
     down, across = cells.rows.pixels(rows, _REACH, profiles), cells.columns.pixels(columns, _REACH, width)
@@ -33,7 +54,7 @@ def tip_readings(scan: Scan, relief: Relief, rows: Indices, columns: Indices, si
     return _without_grain(readings_mm, relief, rows, columns, signs)
 
 
-def fall_in_shadow(relief: Relief, rows: Indices, columns: Indices) -> Field:
+def _fall_in_shadow(relief: Relief, rows: Indices, columns: Indices) -> Field:
     """A floor that is still falling where it enters a shadow is taken to go on falling, for half of it."""
     cells, (height, width) = relief.cells, relief.heights_mm.shape
     # By direction, then step, then cell.
@@ -44,7 +65,7 @@ def fall_in_shadow(relief: Relief, rows: Indices, columns: Indices) -> Field:
         return np.zeros(len(rows))
     behind_mm = relief.heights_mm.take(places[::-1])
     slopes_mm = (behind_mm[:, -1] - behind_mm[:, 0]) / (_SHADOW_ROWS - 1)
-    on_the_floor = behind_mm.max(axis=1) < -relief.plain_mm
+    on_the_floor = behind_mm.max(axis=1) < -PLAIN_MM
     falls_mm = slopes_mm.clip(0, _STEEPEST_FLOOR * cells.rows.cell_mm) * on_the_floor
     return np.asarray((falls_mm * np.logical_and.accumulate(shadowed, axis=1).sum(axis=1) / 2).max(axis=0))
 
@@ -59,7 +80,7 @@ def _without_grain(
     height, width = relief.heights_mm.shape
     near = (within(rows + _OFFSETS, height) * width)[:, None] + within(columns + _OFFSETS, width)
     apart_mm = relief.heights_mm.take(near.reshape(_OFFSETS.size**2, len(rows))) * signs - readings_mm
-    alike = np.abs(apart_mm) < _GRAIN_SDS * relief.texture_mm
+    alike = np.abs(apart_mm) < _GRAIN_SDS * relief.damage.texture_mm
     return readings_mm + _PULL * column_sums(apart_mm * alike) / (column_sums(alike) + 1)
 
 

@@ -1,4 +1,4 @@
-"""Step 5: how the core moved, as told by the board's grain, which matches only where it is seen twice."""
+"""Step 6: how the core moved, as told by the board's grain, which matches only where it is seen twice."""
 
 from dataclasses import dataclass
 
@@ -41,7 +41,7 @@ def turn_of(scan: Scan, relief: Relief) -> Turn:
     if _is_a_circumference(geometry.profiles * geometry.dy_mm):
         row_mm *= len(grain) / rows
     mirrored = _mirrored(_likeness(grain))
-    stalled = _stalled(grain, relief.damaged)
+    stalled = _stalled(grain, relief.damage.marked)
     return Turn(rows, row_mm, stalled, int(mirrored.argmax()) // 2, float(mirrored.max()))
 
 
@@ -60,7 +60,7 @@ def _long_overlap(grain: Field, heights_mm: Field) -> int:
 
 def _short_overlap(scan: Scan, relief: Relief) -> int:
     """A few rows of cells are too few to match, so this takes the pixels. It matters only to a mark there."""
-    cells, damaged = relief.cells, relief.damaged
+    cells, damaged = relief.cells, relief.damage.marked
     if not (damaged[:_SHORT_ROWS].any() and damaged[-_SHORT_ROWS:].any()):
         return 0
     first = np.arange(0, _SHORT_ROWS * cells.rows.stride, cells.rows.gap)

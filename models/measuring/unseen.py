@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 
 from firmware_bridge.scan import Scan
-from models.measuring.cells import PATCH_CELLS, Cells
+from models.measuring.cells import PATCH_CELLS, PLAIN_MM, Cells
 from models.measuring.grid import Mask, column_sums, dilated, eroded, quantile, row_sums, window_sums
 from models.measuring.jaws import Repeats
 from models.measuring.places import Reading
@@ -17,26 +17,24 @@ _SHALLOW_WEIGHT = np.float32(0.15)  # against deep damage, which cannot be a wav
 
 
 def unseen_readings(scan: Scan, relief: Relief, repeats: Repeats) -> dict[str, Reading]:
-    return _holes(relief) | _cracks(scan, relief, repeats) | _cut_off(relief) | _floor(scan, relief.cells)
+    return (
+        _holes(relief.cells) | _cracks(scan, relief, repeats) | _cut_off(relief) | _floor(scan, relief.cells)
+    )
 
 
-def _holes(relief: Relief) -> dict[str, Reading]:
-    cells = relief.cells
+def _holes(cells: Cells) -> dict[str, Reading]:
     holes = ~cells.seen & cells.clear_of_the_edges(3)  # the view's edges wander
     holes[~cells.taken] = False
     stretch = cells.rows.cells(_STRETCH_MM)
     thick = eroded(holes, 1)  # a ridge's shadow and an ordinary drop-out are thin
     areas_mm2 = window_sums(row_sums(thick), stretch) * cells.area_mm2
-    # A split is part relief and part shadow, and wanders as it goes.
-    spans_mm = row_sums(dilated(holes | relief.deep, stretch // 4)[::2]) * cells.columns.cell_mm
-    largest, widest = int(areas_mm2.argmax()), 2 * int(spans_mm.argmax())
-    # Where marks cross the whole view, only its shadow tells a split from them.
+    largest = int(areas_mm2.argmax())
+    # A split runs along the core. Where marks cross the whole view, only its shadow tells it from them.
     cells_along, last = _longest_path(holes.ravel(), 1, holes.shape[1], holes.shape[1])
     split = last // holes.shape[1]
     return {
         "split_mm": Reading(cells_along * cells.columns.cell_mm, cells.place(range(split - 8, split + 8))),
         "unseen_mm2": Reading(float(areas_mm2.max()), cells.place(range(largest, largest + stretch))),
-        "break_mm": Reading(float(spans_mm.max()), cells.place(range(widest, widest + stretch // 2))),
     }
 
 
@@ -51,7 +49,7 @@ def _cracks(scan: Scan, relief: Relief, repeats: Repeats) -> dict[str, Reading]:
     gaps &= ~dilated(by_column > 2 * quantile(by_column) + len(gaps) / 8, 3)  # the edges of the view
     # A jaw's marks cast shadows of their own. A crack may have a lifted lip, but no other jaw repeats that.
     lone = (repeats.lone_mm > 0).repeat(PATCH_CELLS, axis=1).repeat(PATCH_CELLS, axis=0)
-    bitten = relief.deep.copy()
+    bitten = relief.damage.deep.copy()
     bitten[: len(lone), : lone.shape[1]] &= ~lone
     gaps &= ~dilated(bitten, 3, 1)
     gaps[:, [0, -1]] = False
@@ -82,13 +80,13 @@ def _longest_path(flags: Mask, forward: int, aside: int, most: int) -> tuple[int
 def _cut_off(relief: Relief) -> dict[str, Reading]:
     """The marks at the edge of the view, against those in the middle of their track. The rest is unseen."""
     cells = relief.cells
-    weights = relief.deep[::2] + _SHALLOW_WEIGHT * relief.damaged[::2]
+    weights = relief.damage.deep[::2] + _SHALLOW_WEIGHT * relief.damage.marked[::2]
     by_column = column_sums(np.abs(relief.heights_mm[::2]) * weights)
     edges = np.flatnonzero(cells.clear_of_the_edges(2))
     edges = edges[[0, -1]] if edges.size else np.arange(1)
     edge = int(edges[by_column[edges].argmax()])
     # A wave or two in the board must not count as a track, so each column starts with one faint mark's worth.
-    faint = _SHALLOW_WEIGHT * relief.plain_mm * cells.rows.cells(_STRETCH_MM)
+    faint = _SHALLOW_WEIGHT * PLAIN_MM * cells.rows.cells(_STRETCH_MM)
     place = cells.place(range(len(cells.taken)), range(edge, edge + 1))
     return {"cut_off_share": Reading(float(by_column[edge] / (by_column.max() + faint)), place)}
 

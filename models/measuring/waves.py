@@ -5,14 +5,14 @@ from functools import lru_cache
 import numpy as np
 
 from models.measuring.cells import PLAIN_MM, Cells
-from models.measuring.grid import Field, Mask, column_sums, quantile
+from models.measuring.grid import Field, Mask, column_sums, dilated, quantile
 
 # The distance along the core over which waves stay alike, and their usual size.
 _ALIKE_MM, _WAVE_MM = 14.0, 0.06
 # A bend of this size within two rows is a jaw's edge, if it is also this many times the usual.
 _EDGE_MM, _EDGE_PER_USUAL = 0.12, 6
-# The track ends where its edges are a tenth of those in its middle.
-_TRACK_SHARE = 0.1
+# The track ends where its edges are a tenth of those in its middle, or no more than chance leaves.
+_TRACK_SHARE, _LEAST_EDGES = 0.1, 8
 # A dented column is sunk in so many times the rows in which it is raised, and in so many more.
 _SUNK_PER_RAISED, _LEAST_DENT_ROWS = 8, 8
 
@@ -25,8 +25,8 @@ def track_columns(relief_mm: Field) -> Mask:
     sample_mm = relief_mm[::3].clip(-1, 1)
     sunk, raised = column_sums(sample_mm < -PLAIN_MM), column_sums(sample_mm > PLAIN_MM)
     dented = sunk > _SUNK_PER_RAISED * raised + _LEAST_DENT_ROWS
-    edged = _with_sides(edges > max(_TRACK_SHARE * edges.max(), 3), bends_mm)
-    return edged | _with_sides(dented, sample_mm)
+    edged = _with_sides(edges > max(_TRACK_SHARE * edges.max(), _LEAST_EDGES), bends_mm)
+    return edged | dilated(_with_sides(dented, sample_mm), 1)
 
 
 def _with_sides(middle: Mask, relief_mm: Field) -> Mask:
@@ -41,7 +41,7 @@ def wave_relief(relief_mm: Field, cells: Cells, track: Mask) -> Field:
     beside = cells.clear_of_the_edges(2) & ~track & track.any()
     shapes = _wave_shapes(len(beside), cells.columns.cell_mm)
     grain_mm = quantile(np.abs(relief_mm[::16, 2:] - relief_mm[::16, :-2]))
-    doubt = (grain_mm / _WAVE_MM) ** 2 + 0.1  # or coarse grain would be carried into the track
+    doubt = (grain_mm / _WAVE_MM) ** 2 + 0.05  # or coarse grain would be carried into the track
     known = shapes * beside
     weights = np.linalg.solve(known @ shapes.T + doubt * np.eye(len(shapes)), known).astype(np.float32)
     # Damage beside the track counts for no more than a wave does.

@@ -11,9 +11,9 @@ from models.measuring.checks import CHECKS, Check, Stage
 from models.training.samples import Flags, Samples
 
 _ORDINARY_SHARE = 0.95
-# A wave in the board can pass for a faint mark. So the deepest must reach this share of what the least worn
-# approved core shows, or else a depth that few waves have.
-_FAINTEST_SHARE, _SURE_MARK_MM = 0.75, 0.4
+# A wave in the board, or a sliver of the track, can be as deep as a faint mark but holds far less. So the
+# pits must reach this share of the least worn approved core's volume, or else a volume that few waves have.
+_FAINTEST_SHARE, _SURE_TRACK_MM3 = 0.25, 200
 _CORES_FOR_SPACING = 3  # one or two may show a half of it
 
 
@@ -30,8 +30,8 @@ def surface_limits(approved: Samples, written: Collection[str]) -> tuple[Limit, 
     if np.count_nonzero(approved.core_size("jaw_spacing_mm")) < _CORES_FOR_SPACING:
         limits = [limit for limit in limits if limit.measure != "jaw_spacing_mm"]
     # A scan with no marks may have the chuck's track out of view, unless unused cores are known to come.
-    if least_mm := float(approved.core_size("depth_mm").min()):
-        limits.insert(0, _marks_needed(least_mm))
+    if least_mm3 := float(approved.core_size("total_volume_mm3").min()):
+        limits.insert(0, _marks_needed(least_mm3))
     return tuple(limits)
 
 
@@ -42,12 +42,12 @@ def within(limits: Iterable[Limit], samples: Samples) -> Flags:
     return passed
 
 
-def _marks_needed(least_mm: float) -> Limit:
+def _marks_needed(least_mm3: float) -> Limit:
     return Limit(
-        measure="depth_mm",
+        measure="total_volume_mm3",
         side="below",
-        limit=round(min(_FAINTEST_SHARE * least_mm, _SURE_MARK_MM), 4),
-        reached=least_mm,
+        limit=round(min(_FAINTEST_SHARE * least_mm3, _SURE_TRACK_MM3), 4),
+        reached=least_mm3,
         stage=Stage.SIZE,
         reason=Reason.NO_MARKS.key,
     )

@@ -151,10 +151,11 @@ def test_a_wall_with_no_marks_in_view_says_just_that():
     assert (judgement.reason, judgement.score) == (Reason.NO_MARKS, None)
 
 
-def test_a_mark_too_faint_to_tell_from_a_wave_gives_its_depth_and_the_limit():
-    judgement = judge().judge(core_scan(0.28, 0))
+def test_a_mark_too_small_to_tell_from_a_wave_gives_its_volume_and_the_limit():
+    judgement = judge().judge(core_scan(0.4, 0, length_mm=10))
     assert judgement.reason is Reason.NO_MARKS
-    assert f"Deepest mark {judgement.breach.value:.2f} mm, and the lower limit is 0.40 mm" in judgement.detail
+    value, limit = judgement.breach.value, judgement.breach.limit
+    assert f"Volume of all pits {value:.1f} mm³, and the lower limit is {limit:.1f} mm³" in judgement.detail
 
 
 def test_a_pit_that_leaves_the_range_is_refused_also_with_no_bundle():

@@ -21,7 +21,7 @@ from tests.models.measuring.drawn import (
     seam,
     turned,
 )
-from tools.simulator import resampled
+from tools.simulator import draw_mill, make_core, resampled, scan_core
 
 
 def measures_of(relief_mm):
@@ -64,11 +64,6 @@ _JAWS = {
     # A tip of 1.2 mm reads the mean of what it covers: 0.3 mm up either flank.
     "v-shaped": (-1.6 * (1 - abs(ALONG_MM) / 2.5).clip(0) * _ON, 1.4, 40),
     "wide and shallow": (box(pit_mm=40, width_mm=58, depth_mm=0.5, ridge_mm=0), 0.5, 40),
-    "with no edge": (
-        -0.7 * np.sin(np.pi * WAY_MM / 60) ** 2 * (WAY_MM < 60) * np.exp(-((ALONG_MM / 15) ** 2)),
-        0.7,
-        36,
-    ),
     "across the view": (box(width_mm=99), 1, 33),
     "across the view, shallow": (box(pit_mm=55, width_mm=99, depth_mm=0.5, ridge_mm=0), 0.5, 55),
     "across the view, slanted": (-1.0 * ((WAY_MM - 20 - 0.1 * ALONG_MM) % 239.4 < 30), 1, 36),
@@ -249,3 +244,30 @@ def test_the_rig_behind_the_cores_end_is_no_damage(drop_mm):
 def test_a_piece_broken_out_of_the_cores_end_is_no_background(share):
     broken = (ALONG_MM > 31) & (share * TURN_MM > ROUND_MM + 100)
     assert measures_of(box() - 9 * broken)["depth_mm"] > 8
+
+
+@pytest.mark.parametrize("start_mm", [185, 200, 230])
+def test_a_floor_between_old_ridges_is_no_wall_at_the_scans_end(start_mm):
+    chain_mm = sum(
+        box(start_mm + 30 * use, pit_mm=22, width_mm=99, depth_mm=0.4, ridge_mm=0.5) for use in range(5)
+    )
+    assert measures_of(chain_mm + board())["damaged_share"] == approx(4 * 150 / TURN_MM, abs=0.01)
+
+
+def test_a_ribbed_jaw_does_not_hide_the_seam_which_would_then_be_a_mark():
+    mill = draw_mill(4011)
+    core = make_core(mill, False, 1_000_055)
+    measures = survey(scan_core(core, mill.rig, 0)).measures
+    assert measures["damaged_share"] == approx(core.truth.damaged_share, abs=0.03)
+
+
+def test_a_dent_with_no_edge_reads_within_a_tenth_though_its_flanks_pass_for_wall():
+    dent_mm = -0.7 * np.sin(np.pi * WAY_MM / 60) ** 2 * (WAY_MM < 60) * np.exp(-((ALONG_MM / 15) ** 2))
+    measures = measures_of(dent_mm + seam())
+    assert measures["depth_mm"] == approx(0.7, abs=0.1)
+    assert measures["length_mm"] == approx(36, abs=3)
+
+
+def test_waves_on_an_unused_core_are_no_marks():
+    waves_mm = 0.3 * np.sin(ROUND_MM / 9) * np.cos(ALONG_MM / 10)
+    assert measures_of(waves_mm + seam())["marks"] == 0

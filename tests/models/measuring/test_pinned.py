@@ -29,14 +29,10 @@ def measured(name):
     scan = read_scan(_SCANS / f"{name}.png")
     surveyed = survey(scan)
     relief = surveyed.relief
-    steps = {
-        step: np.abs(getattr(relief, step)).sum()
-        for step in ("seam_mm", "heights_mm", "deep", "damaged", "bare")
-    }
+    steps = {"seam_mm": relief.seam_mm, "heights_mm": relief.heights_mm, **asdict(relief.damage)}
     return {
         **surveyed.measures,
-        **{f"{step} in all": round(float(total), 1) for step, total in steps.items()},
-        "faintest_mm": round(relief.faintest_mm, 4),
+        **{f"{step} in all": round(float(np.abs(each).sum()), 1) for step, each in steps.items()},
         **{
             f"place of {name}": round(sum(asdict(place).values()), 2)
             for name, place in surveyed.places.items()

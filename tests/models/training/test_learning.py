@@ -86,15 +86,15 @@ def test_failed_captures_loosen_no_limit_prove_nothing_and_count_against_recall(
 
 
 def test_a_scan_with_no_marks_passes_only_if_an_approved_core_had_none():
-    unused = {"marks": 0, "depth_mm": 0, "length_mm": 0}
+    unused = {"marks": 0, "depth_mm": 0, "length_mm": 0, "total_volume_mm3": 0}
     fresh = changed(mill(cores=1, scans=1), "core 000", **unused)
     assert judged(changed(mill(), "core 001", **unused), fresh)[0].reason is Reason.NO_MARKS
     assert judged(changed(mill(), "core 000", **unused), fresh)[0].approved
 
 
-@pytest.mark.parametrize(("depth_mm", "reason"), [(0.25, Reason.NO_MARKS), (0.41, Reason.APPROVED)])
-def test_a_wave_in_the_board_does_not_pass_for_the_chucks_track(depth_mm, reason):
-    fresh = changed(mill(cores=1, scans=1), "core 000", marks=1, depth_mm=depth_mm)
+@pytest.mark.parametrize(("volume_mm3", "reason"), [(60, Reason.NO_MARKS), (210, Reason.APPROVED)])
+def test_a_wave_in_the_board_does_not_pass_for_the_chucks_track(volume_mm3, reason):
+    fresh = changed(mill(cores=1, scans=1), "core 000", marks=1, depth_mm=0.5, total_volume_mm3=volume_mm3)
     assert judged(mill(), fresh)[0].reason is reason
 
 
