@@ -59,12 +59,6 @@ def wear_by_recipe(
     return sections
 
 
-def _unit(name: str) -> str:
-    """For a title. An axis shows a share from 0 to 1."""
-    unit = MEASURES[name].unit
-    return "" if unit == "%" else f", {unit}"
-
-
 def _limits(name: str, manifest: Manifest) -> dict[str, tuple[str, float]]:
     """By CSS class: its words and its value."""
     limits = {
@@ -84,6 +78,8 @@ def _wear_charts(
     scale = Axis.holding(
         [0, values[round(0.99 * (len(values) - 1))], *(1.1 * at for _, at in limits.values())]
     )
+    if MEASURES[name].unit == "%":
+        scale = replace(scale, ticks={share: f"{round(100 * share, 4):g}" for share in scale.ticks})
     over_time, distribution = _over_time(name, ends, axis, scale), _distribution(name, values, scale)
     for kind, (words, at) in limits.items():
         over_time.add_level(kind, at)
@@ -93,7 +89,7 @@ def _wear_charts(
 
 
 def _over_time(name: str, ends: list[Reading], axis: TimeAxis, scale: Axis) -> Chart:
-    chart, by_period = Chart(f"{measure_words(name)}{_unit(name)}", axis, scale), defaultdict(list)
+    chart, by_period = Chart(f"{measure_words(name)}, {MEASURES[name].unit}", axis, scale), defaultdict(list)
     for end in thinned(ends):
         chart.add_dot(
             end.fate, end.at, end.values[name], amount(name, end.values[name]), f"/inspections/{end.id}"
@@ -122,7 +118,7 @@ def _distribution(name: str, values: list[float], scale: Axis) -> Chart:
     median, high = (amount(name, values[round(share * (len(values) - 1))]) for share in (0.5, 0.95))
     note = f"Half of the ends are within {median}, and 95% within {high}."
     chart = Chart(
-        f"Ends by {measure_words(name).lower()}{_unit(name)}",
+        f"Ends by {measure_words(name).lower()}, {MEASURES[name].unit}",
         scale,
         Axis.holding([0, *shares.values()], "%"),
         note,

@@ -9,6 +9,7 @@ from edge.review.control_chart import check_piece_charts
 from edge.review.wear import wear_by_recipe
 from edge.station.check_piece import CheckPiece, write_check_piece
 from firmware_bridge.reasons import Reason
+from models.bundle.criteria import WrittenLimit
 from tests.desk import bundle_of
 from tests.past import Past
 
@@ -33,6 +34,18 @@ def test_each_recipe_has_its_own_limits_and_only_sound_readings_of_today_s_versi
     assert "Half of the ends are within 0.70 mm" in spread.note
     assert (first.readings.has_earlier_version, second.readings.has_earlier_version) == (True, False)
     assert "limit" not in second.charts[0].legend
+
+
+def test_a_share_is_drawn_in_percent_as_its_limit_is_worded(tmp_path):
+    past, manifest = Past(tmp_path), bundle_of(1).manifest
+    written = WrittenLimit(measure="damaged_share", limit=0.3, uncertainty=0.02)
+    past.verdict(measures={"damaged_share": 0.2})
+    manifests = {0: manifest.model_copy(update={"written_limits": (written,)})}
+    with open_journal(past.data_dir) as journal, cores_between(journal, 1, 1) as cores:
+        (recipe,) = wear_by_recipe(journal, cores, Selection(), this_hour(), manifests)
+    course, _ = recipe.charts
+    assert course.title.endswith(", %")
+    assert [tick.text for tick in course.ticks_up] == ["0", "10", "20", "30", "40"]
 
 
 def test_the_control_chart_sets_each_end_against_its_own_baseline(tmp_path):
