@@ -23,7 +23,9 @@ from models.measuring.places import Place
 T = TypeVar("T", np.uint8, np.uint16)
 
 TIP_MM = 1.2
-PLAIN_MM = 0.25  # relief within this of the wall is the board's own unevenness, and no damage
+# Relief within this of the wall is the board's own unevenness, and no damage. The rule is 0.25 mm; a
+# little less is taken, so that noise does not break a mark that only just meets it.
+PLAIN_MM = 0.23
 # Brightness and repeats are compared in squares of so many cells: about 5 mm, the size of a screw's head.
 PATCH_CELLS = 4
 # What lies this far below the wall is the rig, in a column with over this share of it and less of wall.

@@ -15,7 +15,7 @@ _MOST_JAWS = 12
 _STRIDE = 3  # every third row of cells is enough for the spacing
 # Jaws are not quite evenly spaced, nor is a turn's pace even: a repeat may lie this share of a turn off.
 _OFF_SHARE = 0.02
-_CLEAR = 2.5  # times the plain band
+_CLEAR = 2.75  # times the plain band
 _PIT_ROWS = 4  # of patches: how far a ridge reaches from its pit
 
 

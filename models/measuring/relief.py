@@ -13,7 +13,7 @@ from models.measuring.strays import stray_cells
 from models.measuring.wall import Wall, fit_wall
 from models.measuring.waves import track_columns, wave_relief
 
-_SEAM_TRACE_SHARE = 0.7  # of its depth: what may be left of a seam where it crosses from cell to cell
+_SEAM_TRACE_SHARE = 0.4  # of its depth: what may be left of a seam where it crosses from cell to cell
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from models.measuring.grid import Field, Mask, column_sums, dilated, row_sums
 from models.measuring.relief import Relief
 from models.measuring.tip import gauged
 
-_LONGEST_SHADOW_MM = 10.0
+_IN_LINE_MM = 10.0  # what is unseen this far before or behind a mark may hide more of it
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ def sections_of(scan: Scan, relief: Relief) -> Sections:
     in_track = np.flatnonzero(column_sums(damage.marked))
     track = np.s_[:, in_track[0] : in_track[-1] + 1]
     heights_mm = relief.heights_mm[track] * damage.marked[track]
-    in_line = dilated(damage.marked[track], cells.rows.cells(_LONGEST_SHADOW_MM))
+    in_line = dilated(damage.marked[track], cells.rows.cells(_IN_LINE_MM))
     hidden = ~cells.taken | (row_sums(in_line & ~cells.seen[track]) > row_sums(in_line) / 2)
     depth_mm, ridge_mm = gauged(scan, relief, heights_mm, track[1])
     return Sections(

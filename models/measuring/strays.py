@@ -10,6 +10,8 @@ _STANDS_OUT_MM = 0.5
 # The camera looks in at an angle, so it cannot see the board both fall and rise this far in a pixel.
 _CLIFF_MM = 0.9
 _REACH, _PIXELS = 2, 5  # how far the board is looked for: in cells, and then in pixels
+# The steps, in rows and in columns, to each cell that lies at that reach.
+_RING = np.argwhere(np.pad(np.zeros((3, 3)), 1, constant_values=1)).T[..., None] - _REACH
 
 
 def stray_cells(scan: Scan, cells: Cells, relief_mm: Field) -> tuple[Indices, Indices]:
@@ -21,6 +23,10 @@ def stray_cells(scan: Scan, cells: Cells, relief_mm: Field) -> tuple[Indices, In
     out = _stands_out(relief_mm[: -2 * _REACH], relief_mm[_REACH:-_REACH], relief_mm[2 * _REACH :])
     rows, columns = np.divmod(np.flatnonzero(out) + _REACH * width, width)
     alone = _stands_out(*(relief_mm[rows, (columns + step) % width] for step in (-_REACH, 0, _REACH)))
+    # A gouge that runs aslant stands out both ways too, but it goes on before and after.
+    ring = (rows - _REACH + _RING[0]).clip(0, len(out) - 1), (columns + _RING[1]) % width
+    before, after = np.split(out[ring], 2)
+    alone &= ~(before.any(axis=0) & after.any(axis=0))
     rows, columns = rows[alone], columns[alone]
 
     profiles, pixels = scan.counts.shape

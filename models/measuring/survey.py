@@ -43,7 +43,7 @@ def survey(scan: Scan) -> Survey:
         marks, repeats = find_marks(scan, relief, turn), repeats_of(relief, turn)
         readings |= _wear(marks, turn.rows * turn.row_mm) | capture_readings(scan, relief, turn)
         readings |= form_readings(relief) | jaw_readings(repeats, cells)
-        readings |= brightness_readings(cells) | unseen_readings(scan, relief, repeats)
+        readings |= brightness_readings(scan, relief) | unseen_readings(scan, relief, repeats)
     # A measure that is not finite is left out, and so fails its check.
     found = {
         name: readings[name] for name in MEASURES if name in readings and math.isfinite(readings[name].value)

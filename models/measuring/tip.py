@@ -16,7 +16,7 @@ _OFFSETS = np.arange(-_REACH, _REACH + 1)[:, None]
 _FURTHEST_MM = 1.0
 # A dip of up to this many of the wall's standard deviations is the board's grain.
 _GRAIN_SDS = 4.5
-# A reading goes this share of the way to their mean. All the way would read a sloping floor too shallow.
+# A reading goes this share of the way to the mean round it. All the way reads a sloping floor too shallow.
 _PULL = 0.65
 _SHADOW_ROWS = 5  # of cells: what a ridge of 4 mm casts on the pit behind it
 _STEEPEST_FLOOR = 0.1  # anything steeper is a pit's wall, which ends at the floor

@@ -17,24 +17,26 @@ _SHALLOW_WEIGHT = np.float32(0.15)  # against deep damage, which cannot be a wav
 
 
 def unseen_readings(scan: Scan, relief: Relief, repeats: Repeats) -> dict[str, Reading]:
-    return (
-        _holes(relief.cells) | _cracks(scan, relief, repeats) | _cut_off(relief) | _floor(scan, relief.cells)
-    )
+    return _holes(relief) | _cracks(scan, relief, repeats) | _cut_off(relief) | _floor(scan, relief.cells)
 
 
-def _holes(cells: Cells) -> dict[str, Reading]:
+def _holes(relief: Relief) -> dict[str, Reading]:
+    cells = relief.cells
     holes = ~cells.seen & cells.clear_of_the_edges(3)  # the view's edges wander
     holes[~cells.taken] = False
     stretch = cells.rows.cells(_STRETCH_MM)
     thick = eroded(holes, 1)  # a ridge's shadow and an ordinary drop-out are thin
     areas_mm2 = window_sums(row_sums(thick), stretch) * cells.area_mm2
-    largest = int(areas_mm2.argmax())
-    # A split runs along the core. Where marks cross the whole view, only its shadow tells it from them.
+    # A split is part relief and part shadow, and wanders as it goes.
+    spans_mm = row_sums(dilated(holes | relief.damage.deep, stretch // 4)[::2]) * cells.columns.cell_mm
+    largest, widest = int(areas_mm2.argmax()), 2 * int(spans_mm.argmax())
+    # Where marks cross the whole view, only its shadow tells a split from them.
     cells_along, last = _longest_path(holes.ravel(), 1, holes.shape[1], holes.shape[1])
     split = last // holes.shape[1]
     return {
         "split_mm": Reading(cells_along * cells.columns.cell_mm, cells.place(range(split - 8, split + 8))),
         "unseen_mm2": Reading(float(areas_mm2.max()), cells.place(range(largest, largest + stretch))),
+        "break_mm": Reading(float(spans_mm.max()), cells.place(range(widest, widest + stretch // 2))),
     }
 
 

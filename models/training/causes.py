@@ -23,8 +23,8 @@ Sizes = Mapping[str, Values]
 DEPTH, LENGTH = "depth_mm", "length_mm"
 # Prior odds that a mill condemns for a size: people look first at depth and length, and last at what no
 # caliper shows.
-_BY_EYE_ONLY = "mean_depth_mm", "volume_mm3", "ridge_volume_mm3", "total_volume_mm3"
-_ODDS = {DEPTH: 1.0, LENGTH: 0.5} | dict.fromkeys(_BY_EYE_ONLY, 0.02)
+_NO_CALIPER_SHOWS = "mean_depth_mm", "volume_mm3", "ridge_volume_mm3", "total_volume_mm3"
+_ODDS = {DEPTH: 1.0, LENGTH: 0.5} | dict.fromkeys(_NO_CALIPER_SHOWS, 0.02)
 _OTHER_ODDS = 0.1
 _JOINT_ODDS = 0.5  # shared among the ways to weigh depth and length together
 # The chance that a core contradicts the true rule. Measuring errs on the safe side, as by joining marks,

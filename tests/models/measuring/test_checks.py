@@ -67,11 +67,14 @@ _FAULTS = {
     "texture_mm": lambda: scanned(core() + board(0.12, seed=9)),
     "darkest_patch_share": lambda: lit(1 - 0.5 * patch(3, 112)),
     "brightest_patch_share": lambda: lit(1 + 0.6 * patch(3, 112)),
+    "stain_share": lambda: lit(1 - 0.12 * patch(12)),
+    "glare_mm2": lambda: lit(1 + 1.5 * (patch(7) & (abs(ALONG_MM) < 0.4))),
     "cut_off_share": lambda: scanned(box(middle_mm=2) + board()),
     "floor_mm": lambda: scanned(core() - (6 - 2 * abs(ALONG_MM)).clip(0) * patch(9, 112), standoff_mm=4),
     "unseen_mm2": lambda: lit(~patch(6)),
     "crack_mm": lambda: lit((abs(ROUND_MM - 120 - ALONG_MM) > 0.4) | (abs(ALONG_MM) > 10)),
     "split_mm": lambda: lit(abs(ROUND_MM - 120 - 3 * np.sin(ALONG_MM / 6)) > 1.2),
+    "break_mm": lambda: scanned(core() + box(_SPOT_MM, pit_mm=4, width_mm=60, ridge_mm=0, jaws=1)),
     "lone_damage_mm": lambda: scanned(core() - patch(4, aside_mm=25)),
     "lone_rise_mm": lambda: scanned(core() + 1.5 * patch(4, 129)),
     "pitless_rise_mm": lambda: scanned(core() + 1.5 * patch(4)),
@@ -100,6 +103,8 @@ def test_each_fault_fails_its_check(measure):
     [
         "stalled_mm",
         "retraced_share",
+        "stain_share",
+        "glare_mm2",
         "unseen_mm2",
         "crack_mm",
         "split_mm",
@@ -150,17 +155,3 @@ def test_a_crack_is_not_taken_for_the_shadow_of_its_own_lip():
 def test_no_training_loosens_a_bound():
     bounded = {check.measure: check for check in CHECKS if check.bound is not None}
     assert (bounded["clearance_mm"].limit(0.1), bounded["blank_mm"].limit(500)) == (1, 40)
-
-
-_OBJECTS = {
-    "a wet patch": lambda: lit(1 - 0.25 * patch(12)),
-    "a staple": lambda: lit(1 + 1.5 * (patch(7) & (abs(ALONG_MM) < 0.8))),
-    "a groove along the core": lambda: scanned(
-        core() + box(_SPOT_MM, pit_mm=4, width_mm=60, ridge_mm=0, jaws=1)
-    ),
-}
-
-
-@pytest.mark.parametrize("name", _OBJECTS)
-def test_the_general_checks_catch_what_has_none_of_its_own(name):
-    assert failed(survey(_OBJECTS[name]()))

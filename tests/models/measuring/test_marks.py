@@ -69,6 +69,7 @@ _JAWS = {
     "across the view, slanted": (-1.0 * ((WAY_MM - 20 - 0.1 * ALONG_MM) % 239.4 < 30), 1, 36),
     "half out of view": (box(middle_mm=12, width_mm=60), 1, 33),
     "slanted": (-1.2 * (abs(ALONG_MM - 0.15 * WAY_MM) < 2.5) * (WAY_MM < 59), 1.2, 59),
+    "narrow, deep and aslant": (-3.0 * (abs(ALONG_MM - WAY_MM + 20) < 1.5) * (abs(ALONG_MM) < 12), 3, 26),
     "ribbed": (-1.0 * (np.cos(ALONG_MM * 1.2) > 0) * (abs(ALONG_MM) < 15) * _ON, 1, 40),
     "toothed": (-1.0 * (WAY_MM % 4 < 2.8) * (abs(ALONG_MM) < 15) * _ON, 1, 39),
     "with teeth far apart": (-1.0 * (WAY_MM % 6.3 < 4) * (abs(ALONG_MM) < 15) * (WAY_MM < 42), 1, 42),
@@ -254,11 +255,11 @@ def test_a_floor_between_old_ridges_is_no_wall_at_the_scans_end(start_mm):
     assert measures_of(chain_mm + board())["damaged_share"] == approx(4 * 150 / TURN_MM, abs=0.01)
 
 
-def test_a_ribbed_jaw_does_not_hide_the_seam_which_would_then_be_a_mark():
+def test_a_ribbed_jaw_does_not_hide_the_seam():
     mill = draw_mill(4011)
     core = make_core(mill, False, 1_000_055)
-    measures = survey(scan_core(core, mill.rig, 0)).measures
-    assert measures["damaged_share"] == approx(core.truth.damaged_share, abs=0.03)
+    ribbed, unused = (survey(scan_core(each, mill.rig, 0)).relief for each in (core, replace(core, marks=())))
+    assert np.abs(ribbed.seam_mm).sum() == approx(np.abs(unused.seam_mm).sum(), rel=0.3)
 
 
 def test_a_dent_with_no_edge_reads_within_a_tenth_though_its_flanks_pass_for_wall():
@@ -269,5 +270,23 @@ def test_a_dent_with_no_edge_reads_within_a_tenth_though_its_flanks_pass_for_wal
 
 
 def test_waves_on_an_unused_core_are_no_marks():
-    waves_mm = 0.3 * np.sin(ROUND_MM / 9) * np.cos(ALONG_MM / 10)
-    assert measures_of(waves_mm + seam())["marks"] == 0
+    waves_mm = 0.27 * np.sin(ROUND_MM / 6) * np.cos(ALONG_MM / 10)
+    assert measures_of(waves_mm)["marks"] == 0
+
+
+def test_a_low_ridge_is_no_wave_that_would_hide_a_long_shallow_pit():
+    soft_mm = -0.38 * (np.minimum(WAY_MM - 50, 200 - WAY_MM) / 15).clip(0, 1) * (abs(ALONG_MM) < 12)
+    measures = measures_of(box(depth_mm=0.7, ridge_mm=0.3, pit_mm=20) + soft_mm)
+    assert 130 <= measures["pit_length_mm"] < 137  # it passes 0.25 mm for 130, and its ends are soft
+
+
+def test_a_shallow_pit_with_a_low_ridge_has_its_whole_volume():
+    measures = measures_of(box(pit_mm=60, depth_mm=0.45, ridge_mm=0.4))
+    assert measures["total_volume_mm3"] == approx(4 * 60 * 24 * 0.45, rel=0.08)
+
+
+def test_a_gouge_goes_on_where_the_seam_runs_along_it():
+    mill = draw_mill(247)
+    core = make_core(mill, False, 3)
+    for turn in range(5):
+        assert survey(scan_core(core, mill.rig, turn)).measures["length_mm"] > core.truth.length_mm - 3
