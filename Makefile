@@ -1,4 +1,6 @@
-PYTHON ?= python3
+# Python 3.15 must wait for a build of onnxruntime.
+PYTHON_VERSION := $(file < .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 BIN := .venv/bin
 
 .PHONY: demo test lint lock
@@ -15,12 +17,12 @@ lint: .venv/has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Pins what pyproject.toml needs, for every Python from 3.11 on. UPGRADE=--upgrade takes the newest versions.
+# Pins what pyproject.toml needs. UPGRADE=--upgrade takes the newest versions.
 lock:
 	$(PYTHON) -m venv build/lock
 	build/lock/bin/pip install --quiet uv
-	build/lock/bin/uv pip compile --quiet --universal --python-version 3.11 --extra dev --extra st --no-header --no-annotate \
-		$(UPGRADE) --output-file requirements.lock pyproject.toml
+	build/lock/bin/uv pip compile --quiet --universal --python-version $(PYTHON_VERSION) --extra dev --extra st \
+		--no-header --no-annotate $(UPGRADE) --output-file requirements.lock pyproject.toml
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

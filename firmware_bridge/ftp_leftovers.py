@@ -60,6 +60,6 @@ class Leftovers:
 def _stamp(path: Path) -> Stamp | None:
     try:
         status = os.lstat(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return [status.st_ino, status.st_size, status.st_mtime_ns]

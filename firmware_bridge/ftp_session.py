@@ -64,10 +64,10 @@ class Session(FTPHandler):  # type: ignore[misc]
         name: rule for name, rule in FTPHandler.proto_cmds.items() if name != "STOU"
     }
     # Shared by the sessions of one server.
-    sessions: ClassVar[set["Session"]]
+    sessions: ClassVar[set[Session]]
     troubles: ClassVar[Troubles]
     leftovers: ClassVar[Leftovers]
-    last_uploader: ClassVar["Session | None"] = None
+    last_uploader: ClassVar[Session | None] = None
     refused_address: ClassVar[str] = ""
 
     active_at = 0.0

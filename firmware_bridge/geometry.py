@@ -15,7 +15,7 @@ class Geometry:
     y0_mm: float = 0.0
     z0_mm: float = 0.0
 
-    def matches(self, other: "Geometry") -> bool:
+    def matches(self, other: Geometry) -> bool:
         """The origin may differ, and so may the last digits of a scale, which writers round differently."""
         scales = (self.dx_mm, other.dx_mm), (self.dy_mm, other.dy_mm), (self.dz_mm, other.dz_mm)
         same_size = (self.columns, self.profiles) == (other.columns, other.profiles)

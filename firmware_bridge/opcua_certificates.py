@@ -47,7 +47,7 @@ def own_identity(folder: Path, name: str = "station") -> Identity:
             return Identity(path, certificate, key, uri)
     except OSError as error:
         raise UserError(f"{error.filename}: {error.strerror}. Check its owner and its disk.") from None
-    except (ValueError, TypeError, IndexError, x509.ExtensionNotFound):
+    except ValueError, TypeError, IndexError, x509.ExtensionNotFound:
         pass
     raise UserError(
         f"{path} and {key_path.name} are not an OPC UA certificate and its key. "

@@ -6,7 +6,6 @@ import os
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TypeVar
 
 from asyncua import ua
 from asyncua.ua.uaerrors import UaStatusCodeError
@@ -23,7 +22,6 @@ _LOG_OUT_S = 0.5
 _LOGIN_REFUSED = "BadUserAccessDenied", "BadIdentityToken"
 _CERTIFICATE_REFUSED = "BadCertificate", "BadSecurityChecksFailed"
 
-T = TypeVar("T")
 
 # Every failure reaches the caller as a Refusal. And at its lower levels, asyncua logs whole requests.
 logging.getLogger("asyncua").setLevel(logging.CRITICAL + 1)
@@ -51,7 +49,7 @@ class OpcUaLink:
     def close(self) -> None:
         self._disconnect(log_out=True)
 
-    def _call(self, request: Callable[[Session], Awaitable[T]]) -> T:
+    def _call[T](self, request: Callable[[Session], Awaitable[T]]) -> T:
         try:
             if time.monotonic() >= self._retry_at:
                 self._connection = self._connection or _Connection(self._target)
@@ -104,7 +102,7 @@ class _Connection:
             raise ConnectionError("it closed the connection")
         return self._opening.done() and self._opening.result() is None
 
-    def run(self, request: Callable[[Session], Awaitable[T]], timeout_s: float) -> T:
+    def run[T](self, request: Callable[[Session], Awaitable[T]], timeout_s: float) -> T:
         try:
             return self._loop.run_until_complete(asyncio.wait_for(request(self._session), timeout_s))
         except asyncio.CancelledError:

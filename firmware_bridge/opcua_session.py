@@ -95,12 +95,14 @@ class Session:
         policy = next((each for each in _POLICIES if each.URI in offered), None)
         if policy is None:
             raise Unsuitable("it offers no encryption; in the PLC, turn on Basic256Sha256, Sign & Encrypt")
-        theirs = uacrypto.x509_from_der(offered[policy.URI].ServerCertificate)  # type: ignore[no-untyped-call]
+        theirs = uacrypto.x509_from_der(offered[policy.URI].ServerCertificate)
+        if theirs is None:
+            raise Unsuitable("it offers encryption but no certificate; in the PLC, make the server one")
         if not is_pinned(theirs, target.fingerprint):
             raise Unsuitable(_how_to_pin(theirs, target.fingerprint))
         own = own_identity(target.identity)
         client.application_uri = own.application_uri
-        client.security_policy = policy(theirs, own.certificate, own.key, _ENCRYPT)  # type: ignore[assignment]
+        client.security_policy = policy(theirs, own.certificate, own.key, _ENCRYPT)
         client.uaclient.set_security(client.security_policy)
         if target.user:
             client.set_user(target.user)

@@ -149,7 +149,7 @@ class Reason(Enum):
         return 40 <= self.number < 60
 
     @classmethod
-    def from_key(cls, key: str) -> "Reason | None":
+    def from_key(cls, key: str) -> Reason | None:
         """None for a reason that a later release wrote."""
         return cls.__members__.get(key.upper())
 

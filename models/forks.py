@@ -12,19 +12,17 @@ import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import cycle, islice
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 from firmware_bridge.errors import UserError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]  # `map`, or `forked_map`
 
 _MOST_WORKERS = 16
 _PIPE_BYTES = 2**20  # how far a worker may run ahead of the reader: the most that Linux allows by default
 
 
-def forked_map(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def forked_map[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """As `map`. Only the results are pickled, and what `work` raises."""
     count = min(len(os.sched_getaffinity(0)), _MOST_WORKERS, len(items))
     if count < 2:
@@ -36,7 +34,7 @@ def forked_map(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
         for pipe in islice(cycle(pipes), len(items)):
             try:
                 result, error = pickle.load(pipe)
-            except (EOFError, pickle.UnpicklingError):
+            except EOFError, pickle.UnpicklingError:
                 raise UserError("A worker process was killed. Check that the PC has memory free.") from None
             if error:
                 raise error

@@ -5,13 +5,10 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Literal, TypeVar
+from typing import Literal
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Threads queue for the interpreter while they measure. Past this many files, processes repay their start.
 MANY_FILES = 300
@@ -20,7 +17,7 @@ MANY_FILES = 300
 warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")
 
 
-def parallel_map(
+def parallel_map[Item, Result](
     work: Callable[[Item], Result],
     items: Sequence[Item],
     description: str,
@@ -46,7 +43,7 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def with_progress(results: Iterable[Result], total: int, description: str) -> Iterator[Result]:
+def with_progress[Result](results: Iterable[Result], total: int, description: str) -> Iterator[Result]:
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as progress:
         yield from progress.track(results, total=total, description=description)

@@ -135,7 +135,7 @@ def _parse(source):
     try:
         import tree_sitter_iec61131_3_st
     except ImportError:
-        missing("needs the Structured Text parser: apt install gcc python3-dev, then pip install -e '.[st]'")
+        missing("needs the Structured Text parser: install gcc, then pip install -e '.[st]'")
     parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_iec61131_3_st.language()))
     root = parser.parse(source.encode("ascii")).root_node
     assert not root.has_error, "the text is not valid Structured Text"

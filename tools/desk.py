@@ -37,7 +37,7 @@ def install_trusted(config: Path, bundle: Bundle, recipe: int = 0) -> Standing:
 
 
 @contextmanager
-def daemon(config: Path) -> Iterator["subprocess.Popen[bytes]"]:
+def daemon(config: Path) -> Iterator[subprocess.Popen[bytes]]:
     """Yields once it has reached the PLC or found a fault. Its output goes to daemon.log, beside `config`."""
     data_dir, output = load_settings(config).station.data_dir, config.with_name("daemon.log")
     command = [*COREGATE, "run", "--config", str(config)]

@@ -10,7 +10,6 @@ sudo python3 FOLDER/install.py           from that folder
 
 import argparse
 import fcntl
-import importlib.util
 import json
 import os
 import shutil
@@ -22,8 +21,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PREFIX = Path("/opt/coregate")
-# Not the Python that runs this file, which may lie in a home folder that the station cannot read.
-SYSTEM_PYTHON = Path("/usr/bin/python3")
+PYTHON = "python3.14"  # the station's. Debian's own is older, and only starts this file
+HIDDEN_FROM_THE_STATION = "/home", "/root", "/run/user", "/tmp", "/var/tmp"
 # Handed on to `coregate init`, if the station has no settings yet.
 FIRST_SETTINGS = {
     "--mode": "request or folder",
@@ -62,7 +61,7 @@ def main() -> None:
 
 
 def pack(folder: Path) -> None:
-    """Wheels for this PC's kind of processor and version of Python, with pip and this file beside them."""
+    """Wheels for this PC's kind of processor, with pip and this file beside them."""
     checkout = HERE.parent
     if not (checkout / "requirements.lock").is_file():
         raise InstallError(f"{HERE} has no coregate wheel, and is not in a checkout. Name one with --wheels.")
@@ -70,7 +69,7 @@ def pack(folder: Path) -> None:
         raise InstallError(f"{folder} is not empty. Name a new folder, so that no two releases mix.")
     _say("Gathering the wheels")
     with tempfile.TemporaryDirectory() as scratch:
-        _run([SYSTEM_PYTHON, "-m", "venv", scratch], "Run `apt-get install python3-venv`.")
+        _run([find_python(), "-m", "venv", scratch], f"Install the venv module of {PYTHON}.")
         pip_wheel = [f"{scratch}/bin/pip", "wheel", "--constraint", "requirements.lock", ".", "pip"]
         remedy = "Check the network, or use --pack on a PC that has one."
         _run([*pip_wheel, "--wheel-dir", folder.absolute()], remedy, cwd=checkout)
@@ -78,10 +77,10 @@ def pack(folder: Path) -> None:
 
 
 def build_release(wheels: Path, release: Path) -> None:
-    """Takes pip from among the wheels, since Debian's Python comes without it."""
+    """Takes pip from among the wheels, so that it needs no network."""
     coregate, pip = (_only_wheel(wheels, name) for name in ("coregate", "pip"))
     _say(f"Installing {coregate.name} in {release}")
-    _run([SYSTEM_PYTHON, "-m", "venv", "--without-pip", release], "Check the free disk space.")
+    _run([find_python(), "-m", "venv", "--without-pip", release], "Check the free disk space.")
     _run(
         [release / "bin/python", pip / "pip", "install", "--no-index", "--find-links", wheels, coregate],
         "Check the disk space, and that the wheels were packed for this Debian release and processor.",
@@ -114,8 +113,6 @@ def _install(wheels: Path | None, options: dict[str, object]) -> None:
 def _wheels_at_hand(scratch: Path) -> Path:
     if any(HERE.glob("coregate-*.whl")):
         return HERE
-    if not importlib.util.find_spec("ensurepip"):
-        _run(["apt-get", "install", "--yes", "python3-venv"], "Run `apt-get update`, and try again.")
     pack(scratch)
     return scratch
 
@@ -132,6 +129,21 @@ def _check_this_pc() -> None:
         raise InstallError("Installing takes root. Run the same command with sudo.")
     if not Path("/run/systemd/system").is_dir():
         raise InstallError("This PC does not run systemd. To try coregate at a desk, run `make demo`.")
+    check_visible(find_python())
+
+
+def find_python() -> Path:
+    """The program itself. What is on the PATH may be a link to it, or a version manager's script."""
+    if shutil.which(PYTHON):
+        asked = subprocess.run([PYTHON, "-c", "import sys; print(sys.executable)"], stdout=subprocess.PIPE)
+        if not asked.returncode:
+            return Path(os.fsdecode(asked.stdout.strip())).resolve()
+    raise InstallError(f"{PYTHON} is not on the PATH. Install it as docs/install.md describes.")
+
+
+def check_visible(python: Path) -> None:
+    if any(python.is_relative_to(folder) for folder in HIDDEN_FROM_THE_STATION):
+        raise InstallError(f"The station may not read {python}. Install {PYTHON} under /opt or /usr/local.")
 
 
 def _run(command: list[str | Path], remedy: str, cwd: Path | None = None) -> None:

@@ -50,7 +50,7 @@ class Contents(BaseModel, frozen=True):
         return sum(file.size for file in self.files.values())
 
     @classmethod
-    def read(cls, backup: Path) -> "Contents":
+    def read(cls, backup: Path) -> Contents:
         if not (backup / LIST).is_file():
             inside = sorted(path.parent for path in backup.glob(f"coregate-backup-*/{LIST}"))
             hint = f"Did you mean {inside[-1]}?" if inside else "Name a folder that `coregate backup` made."

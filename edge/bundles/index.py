@@ -54,7 +54,7 @@ class Index:
     def active(self) -> dict[int, str]:
         return {recipe: stack[-1] for recipe, stack in self.stacks().items()}
 
-    def after(self, change: Change) -> "Index":
+    def after(self, change: Change) -> Index:
         return Index((*self.changes, change))
 
     def to_bytes(self) -> bytes:
@@ -77,7 +77,7 @@ def read_index(path: Path) -> Index:
         index.stacks()
     except FileNotFoundError:
         return Index()
-    except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
+    except ValueError, LookupError, TypeError, OverflowError, RecursionError:
         raise DamagedIndexError(
             f"{path} is damaged. Run `coregate bundle install` again for each recipe."
         ) from None

@@ -45,7 +45,7 @@ class BundleStore:
     def signers(self) -> list[str]:
         return sorted(path.name for path in self.trusted_folder.glob("[0-9a-f]*"))
 
-    def load(self, bundle_id: str) -> "Bundle":
+    def load(self, bundle_id: str) -> Bundle:
         """Checks it afresh, since a disk can rot and trust can be withdrawn."""
         from models.bundle.file import read_bundle
         from models.bundle.signing import fingerprint

@@ -20,7 +20,7 @@ class Finding:
     remedy: str = ""  # or the text ends with it, as a UserError's does
 
     @classmethod
-    def of(cls, fault: Fault) -> "Finding":
+    def of(cls, fault: Fault) -> Finding:
         return cls(Grade.FAILED, fault.detail, fault.remedy)
 
 

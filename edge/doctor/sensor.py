@@ -81,5 +81,5 @@ def _noted(path: Path) -> dict[str, str | None]:
         return dict(fields["replies"])
     except FileNotFoundError:
         return {}
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return dict.fromkeys(_WATCHED)  # shows as a change, which someone must accept

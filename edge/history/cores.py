@@ -4,7 +4,7 @@ import math
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import islice
+from itertools import batched
 from typing import Any, NamedTuple
 
 from edge.history.fates import PLC_REFUSED, Fate, cause_text
@@ -36,7 +36,7 @@ class Core(NamedTuple):
     turns: list[InspectionRow]
 
     @classmethod
-    def of(cls, row: CoreRow, turns: list[InspectionRow]) -> "Core":
+    def of(cls, row: CoreRow, turns: list[InspectionRow]) -> Core:
         first, _, at, fate, cause, core_id, recipe, _, closed_as, ends = row
         return cls(first, at, FATES[fate], cause, core_id, recipe, closed_as, ends, turns)
 
@@ -145,7 +145,7 @@ def cores_within(journal: Journal, selection: Selection, first_id: int, last_id:
     """Oldest first. The range must cut no core that the selection takes."""
     groups = grouped(journal.inspections_between(first_id, last_id, OF_A_CORE))
     with closing(CoreTable()) as table:
-        while batch := [(summed_up(turns), turns) for turns in islice(groups, _BATCH)]:
+        for batch in batched(((summed_up(turns), turns) for turns in groups), _BATCH, strict=False):
             table.add(core for core, _ in batch)
             taken = table.ids(selection)
             table.clear()

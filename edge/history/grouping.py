@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from edge.history.fates import CAUSE_SQL, FATE_SQL, PLC_REFUSED, Fate
 from edge.history.reader import Journal
@@ -36,9 +36,6 @@ class _Turn(NamedTuple):
     closed_as: int | None
 
 
-Turn = TypeVar("Turn", _Turn, InspectionRow)
-
-
 class CoreRow(NamedTuple):
     """Its id and time are those of its first turn."""
 
@@ -70,7 +67,7 @@ def _turns(journal: Journal, first_id: int, last_id: int, at_a_time: int = _BATC
         first_id = batch[-1][0] + 1
 
 
-def grouped(turns: Iterable[Turn]) -> Iterator[list[Turn]]:
+def grouped[Turn: (_Turn, InspectionRow)](turns: Iterable[Turn]) -> Iterator[list[Turn]]:
     core: list[Turn] = []
     for turn in turns:
         if core and (len(core) == MOST_TURNS or not _same_core(core[-1], turn)):
@@ -81,7 +78,7 @@ def grouped(turns: Iterable[Turn]) -> Iterator[list[Turn]]:
         yield core
 
 
-def _same_core(before: Turn, turn: Turn) -> bool:
+def _same_core[Turn: (_Turn, InspectionRow)](before: Turn, turn: Turn) -> bool:
     if turn.core_id != before.core_id or turn.recipe != before.recipe:
         return False
     next_end = (turn.position or 0) > before.position if before.position else False
@@ -89,7 +86,7 @@ def _same_core(before: Turn, turn: Turn) -> bool:
     return follows and abs(turn.at - before.at) < _LONGEST_PAUSE_S
 
 
-def summed_up(turns: list[Turn]) -> CoreRow:
+def summed_up[Turn: (_Turn, InspectionRow)](turns: list[Turn]) -> CoreRow:
     """An end has the fate of its last turn. If the PLC does not say which end it is, each counts as one."""
     ends = {turn.position or -turn.id: turn for turn in turns if turn.fate_name != Fate.TURNED_AGAIN}.values()
     worst = min(ends, key=lambda end: _RANK[end.fate_name], default=turns[-1])

@@ -32,7 +32,7 @@ _WORTH_A_LABEL = f"pixels NOTNULL AND NOT check_piece AND closed_as IS NOT {Clos
 
 
 @contextmanager
-def open_journal(data_dir: Path) -> Iterator["Journal"]:
+def open_journal(data_dir: Path) -> Iterator[Journal]:
     """A station that has never run has an empty journal."""
     path = journal_path(data_dir)
     try:

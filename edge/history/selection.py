@@ -66,7 +66,7 @@ class Selection:
         plc: str = "",
         event: str = "",
         upto: str = "",
-    ) -> "Selection":
+    ) -> Selection:
         start = parse_span(since)[0] if since.strip() else None
         end = parse_span(until)[1] if until.strip() else None
         if start is not None and end is not None and end <= start:
@@ -102,7 +102,7 @@ class Selection:
         return urlencode({name: text for name, text in texts.items() if text})
 
     @property
-    def period(self) -> "Selection":
+    def period(self) -> Selection:
         return Selection(self.since, self.until, upto=self.upto)
 
     @property

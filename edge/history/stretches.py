@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from edge.history.cores import Core, cores_within, ids_around
 from edge.history.grouping import next_core_at
@@ -18,8 +18,6 @@ from edge.journal.schema import journal_path
 from firmware_bridge.errors import UserError
 from models.forks import Mapper
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 _Ids = tuple[int, int]  # the first and the last
 
 _STRETCH = 2500  # inspections
@@ -39,7 +37,7 @@ class _Plan(NamedTuple):
     stretches: list[_Ids]
 
 
-def map_timeline(
+def map_timeline[Result](
     work: Callable[[Iterable[Row]], Result],
     data_dir: Path,
     selection: Selection,
@@ -62,7 +60,7 @@ def map_timeline(
     return _map(work, read, plan, mapper)
 
 
-def map_cores(
+def map_cores[Result](
     work: Callable[[Iterable[Core]], Result], data_dir: Path, selection: Selection, mapper: Mapper = map
 ) -> Iterator[Result]:
     """What `work` makes of each stretch of cores, oldest first."""
@@ -96,7 +94,7 @@ def _last_row(journal: Journal) -> _LastRow:
     return _LastRow(*found[0]) if found else _NO_ROW
 
 
-def _map(
+def _map[Item, Result](
     work: Callable[[Iterable[Item]], Result],
     read: Callable[[Journal, _Ids], Iterator[Item]],
     plan: _Plan,
@@ -104,7 +102,7 @@ def _map(
 ) -> Iterator[Result]:
     """An error comes after the result of what was read before it."""
 
-    def items_of(ids: _Ids) -> Generator[Item, None, None]:
+    def items_of(ids: _Ids) -> Generator[Item]:
         with open_journal(plan.data_dir) as journal:
             _check_same(journal, plan)
             yield from read(journal, ids)
@@ -121,7 +119,7 @@ def _map(
             raise errors[0]
 
 
-def _until_error(items: Iterator[Item], errors: list[UserError]) -> Iterator[Item]:
+def _until_error[Item](items: Iterator[Item], errors: list[UserError]) -> Iterator[Item]:
     try:
         yield from items
     except UserError as error:

@@ -28,13 +28,13 @@ class LastSeen:
     identity: Identity = ()
 
     @classmethod
-    def load(cls, data_dir: Path) -> "LastSeen | None":
+    def load(cls, data_dir: Path) -> LastSeen | None:
         try:
             inspections, found = json.loads((data_dir / layout.JOURNAL_LAST_SEEN).read_bytes())
             return cls(int(inspections), tuple(found))
         except FileNotFoundError:
             return None
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             return cls()
 
     def save(self, data_dir: Path) -> None:

@@ -82,7 +82,7 @@ class _Table:
         self._connection = connection
 
     def fits(self, values: list[Value]) -> bool:
-        return len(values) == len(self._types) and all(map(isinstance, values, self._types))
+        return len(values) == len(self._types) and all(map(isinstance, values, self._types, strict=True))
 
     def add(self, rowid: int, values: list[Value]) -> None:
         with suppress(sqlite3.IntegrityError):  # a time that damage made NaN

@@ -26,7 +26,7 @@ class _OlderBroker(BrokerError):
     pass
 
 
-def connect(settings: MqttTable, client_id: str, will: Message | None = None) -> "Broker":
+def connect(settings: MqttTable, client_id: str, will: Message | None = None) -> Broker:
     """By MQTT 5 where possible, since in 3.1.1 a broker confirms even a message that it throws away."""
     try:
         return Broker(settings, client_id, will, MQTTProtocolVersion.MQTTv5)

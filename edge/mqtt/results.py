@@ -53,7 +53,7 @@ class Outbox:
             self._bookmark = self._saved = self._load()
         except FileNotFoundError:
             self._bookmark = self._newest()
-        except (OSError, ValueError, LookupError, TypeError):
+        except OSError, ValueError, LookupError, TypeError:
             self._bookmark = Bookmark(0, time.time() - RESENT_DAYS * 86_400, 0)
             self.bookmark_was_damaged = True
 

@@ -29,7 +29,7 @@ class Tally:
     by_fate: Mapping[str, int]
 
     @classmethod
-    def of(cls, cores: CoreTable, selection: Selection) -> "Tally":
+    def of(cls, cores: CoreTable, selection: Selection) -> Tally:
         return cls(selection, cores.count_by("fate", selection))
 
     def count(self, *fates: Fate) -> Count:

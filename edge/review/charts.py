@@ -27,7 +27,7 @@ class Axis:
     ticks: Mapping[float, str]
 
     @classmethod
-    def holding(cls, values: Iterable[float], unit: str = "") -> "Axis":
+    def holding(cls, values: Iterable[float], unit: str = "") -> Axis:
         """From one round number to another, in about four steps."""
         values = list(values)
         low, high = min(values), max(values)

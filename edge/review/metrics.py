@@ -40,7 +40,7 @@ class StationMetrics(Collector):
         for file, read in (layout.JOURNAL, self._of_journal), (layout.LABELS, self._of_labels):
             try:
                 yield from list(read())
-            except (UserError, OSError):
+            except UserError, OSError:
                 unreadable[file] = True
         yield _gauges("unreadable", "1 if the page cannot read the file", "file", unreadable)
 

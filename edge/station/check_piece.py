@@ -39,7 +39,7 @@ class CheckPiece:
     ends: Mapping[int, End] = field(default_factory=dict)  # by the PLC's `position`
     owed: bool = False  # it may have failed in a reading that is lost, and none has come since
 
-    def after(self, position: int, measures: Mapping[str, float], at: float) -> "CheckPiece":
+    def after(self, position: int, measures: Mapping[str, float], at: float) -> CheckPiece:
         """A gauge that is out of tolerance sets no baseline."""
         reading = {name: measures[name] for name in tolerances_mm(self.check)}
         if position in self.ends:
@@ -99,7 +99,7 @@ def read_check_piece(data_dir: Path, check: CheckTable) -> CheckPiece:
         return CheckPiece(check, ends, bool(stored["owed"]))
     except FileNotFoundError:
         return CheckPiece(check)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError:
         raise UserError(f"{path} cannot be read. Run `coregate check --new-baseline`.") from None
 
 

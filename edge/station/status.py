@@ -29,7 +29,7 @@ class Fault:
     remedy: str
 
     @classmethod
-    def of(cls, refusal: Refusal) -> "Fault":
+    def of(cls, refusal: Refusal) -> Fault:
         return cls(refusal.reason.key, refusal.detail, refusal.reason.remedy)
 
 
@@ -41,7 +41,7 @@ class RunningBundle:
     standing: str  # LIVE or SHADOW, why, and what would change it
 
     @classmethod
-    def of(cls, recipe: int, bundle_id: str, standing: Standing) -> "RunningBundle":
+    def of(cls, recipe: int, bundle_id: str, standing: Standing) -> RunningBundle:
         return cls(recipe, bundle_id, standing.live, str(standing))
 
 
@@ -75,13 +75,13 @@ def ask_status(data_dir: Path, timeout_s: float = 1.0) -> Status:
         if not text:  # the process ended as it was asked
             return Status(STOPPED)
         fields = json.loads(text)
-    except (FileNotFoundError, ConnectionRefusedError, ConnectionResetError):
+    except FileNotFoundError, ConnectionRefusedError, ConnectionResetError:
         return Status(STOPPED)
     except PermissionError:
         raise UserError(
             f"You may not open {data_dir}. Run this as the station's user, or with sudo."
         ) from None
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return Status(NOT_RESPONDING)
     fields["faults"] = [Fault(**fault) for fault in fields["faults"]]
     fields["bundles"] = [RunningBundle(**bundle) for bundle in fields["bundles"]]

@@ -67,7 +67,7 @@ class Standing:
         return "SHADOW: " + " ".join(self.obstacles)
 
 
-def standing(manifest: "Manifest", policy: Policy) -> Standing:
+def standing(manifest: Manifest, policy: Policy) -> Standing:
     """Written limits need a fit gauge. Limits that were only learnt need proof from enough bad cores."""
     evidence = manifest.evidence
     obstacles = [OUTDATED] if manifest.outdated else []
@@ -111,7 +111,7 @@ def _keeps_too_few(evidence: Evidence, policy: Policy, only_if_proven: bool) -> 
     return not evidence.recall >= policy.min_recall
 
 
-def gauge_faults(name: str, limit: float, gauge: "Gauge | None") -> Iterator[str]:
+def gauge_faults(name: str, limit: float, gauge: Gauge | None) -> Iterator[str]:
     if gauge is None or gauge.degrees_of_freedom < _LEAST_REPEATS:
         yield (
             f"{gauge.degrees_of_freedom if gauge else 0} repeat scans are too few to show that the gauge is "

@@ -41,7 +41,7 @@ def sign(key: Ed25519PrivateKey, data: bytes) -> bytes:
 def verify(signer: str, data: bytes, signature: bytes) -> bool:
     try:
         Ed25519PublicKey.from_public_bytes(bytes.fromhex(signer)).verify(signature, data)
-    except (InvalidSignature, ValueError):
+    except InvalidSignature, ValueError:
         return False
     return True
 

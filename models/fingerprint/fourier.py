@@ -13,7 +13,7 @@ Spectra = NDArray[np.complex64]
 def to_spectra(profiles: Field, count: int) -> Spectra:
     """The lowest frequencies of the last axis, from 1 to `count`. Frequency 0 holds the rig's shaking."""
     columns = profiles.shape[-1]
-    return (profiles.reshape(-1, columns) @ waves(count, columns).T).view(np.complex64)
+    return np.asarray((profiles.reshape(-1, columns) @ waves(count, columns).T).view(np.complex64))
 
 
 @lru_cache(maxsize=8)

@@ -84,7 +84,9 @@ def _whitened(planes: Field) -> Field:
         np.cos(_TAPER * np.fft.fftfreq(2 * half)), np.cos(_TAPER * np.arange(1, count + 1) / columns)
     )
     spectra *= taper.astype(np.float32) / (np.abs(spectra) + 1e-12)
-    return np.ascontiguousarray(np.fft.ifft(spectra, axis=1)).view(np.float32) @ waves(count, columns)
+    return np.asarray(
+        np.ascontiguousarray(np.fft.ifft(spectra, axis=1)).view(np.float32) @ waves(count, columns)
+    )
 
 
 def _cells_under(cells: int) -> NDArray[np.intp]:

@@ -67,4 +67,4 @@ def _sums_of_products(windows: Grain, whole: Grain) -> Field:
     for frequency in range(count):  # one at a time, so that the copy stays in the cache
         products = ours[frequency] @ places[frequency].copy().T
         cross[:, 2 * frequency], cross[:, 2 * frequency + 1] = products.real, products.imag
-    return waves(count, columns).T[np.arange(-MOST_SHIFT, MOST_SHIFT + 1)] @ cross
+    return np.asarray(waves(count, columns).T[np.arange(-MOST_SHIFT, MOST_SHIFT + 1)] @ cross)

@@ -23,7 +23,7 @@ class Estimate:
     high: float
 
     @classmethod
-    def of(cls, value: float, standard_error: float, degrees_of_freedom: int) -> "Estimate":
+    def of(cls, value: float, standard_error: float, degrees_of_freedom: int) -> Estimate:
         margin = float(stats.t.ppf((1 + _CONFIDENCE) / 2, degrees_of_freedom) * standard_error)
         return cls(float(value), float(value) - margin, float(value) + margin)
 
@@ -40,7 +40,7 @@ class Agreement:
     errors: Values  # the station's reading less the reference
 
     @classmethod
-    def of(cls, references: Sequence[float], readings: Sequence[float]) -> "Agreement":
+    def of(cls, references: Sequence[float], readings: Sequence[float]) -> Agreement:
         return cls(np.array(references), np.subtract(readings, references))
 
     @property

@@ -26,7 +26,7 @@ class Judgement:
     breach: Breach | None = None
 
     @classmethod
-    def refused(cls, refusal: Refusal) -> "Judgement":
+    def refused(cls, refusal: Refusal) -> Judgement:
         return cls(refusal.reason, refusal.detail)
 
     @property

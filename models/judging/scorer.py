@@ -26,7 +26,7 @@ class Scorer:
 
     def scores(self, inputs: ArrayLike) -> NDArray[np.float64]:
         """From 0 (bad) to 1 (good), one for each row."""
-        rows = np.asarray(inputs, self._type)
+        rows: NDArray[np.floating] = np.asarray(inputs, self._type)
         if not np.isfinite(rows).all():  # a kNN would answer with full confidence
             raise Refusal(Reason.MODEL_FAULT, "A feature is not a finite number")
         scores = self._session.run(["probabilities"], {self._input.name: rows})[0][:, 1].astype(float)

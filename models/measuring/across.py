@@ -36,7 +36,7 @@ def marks_across(level_mm: Field, cells: Cells) -> Field:
         weights = np.where(relief_mm > 0, flat, top) * robust_weights(relief_mm, _ON_WALL_MM)
         relief_mm = _off_the_sway(level_mm, weights, 0.25)
     relief_mm -= smoothed(relief_mm, top * robust_weights(relief_mm, _ON_WALL_MM), _QUICK_CYCLES)
-    for rows in map(slice, *runs(dilated(np.abs(relief_mm) > _ON_WALL_MM, 2))):
+    for rows in map(slice, *runs(dilated(np.abs(relief_mm) > _ON_WALL_MM, 2)), strict=True):
         if steep[rows].any() and np.abs(relief_mm[rows]).max() > 1.1 * PLAIN_MM:
             marks_mm[rows] = relief_mm[rows]
     return marks_mm

@@ -1,7 +1,6 @@
 """Step 1: pixels to cells the size of a gauge's tip, which stray readings and small drop-outs do not move."""
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +18,6 @@ from models.measuring.grid import (
     within,
 )
 from models.measuring.places import Place
-
-T = TypeVar("T", np.uint8, np.uint16)
 
 TIP_MM = 1.2
 # Relief within this of the wall is the board's own unevenness, and no damage. The rule is 0.25 mm; a
@@ -43,7 +40,7 @@ class Sampling:
     gap: int
 
     @classmethod
-    def of(cls, pixel_mm: float) -> "Sampling":
+    def of(cls, pixel_mm: float) -> Sampling:
         return cls(pixel_mm, max(1, round(TIP_MM / pixel_mm)), max(1, round(TIP_MM / 3 / pixel_mm)))
 
     @property
@@ -135,7 +132,7 @@ def _clear_background(counts: NDArray[np.uint16], least_drop: float) -> None:
         counts[far_below(counts) & dilated(past_the_end, 4)] = 0  # the end wanders as the core turns
 
 
-def _medians(pixels: NDArray[T], rows: Sampling, columns: Sampling) -> NDArray[T]:
+def _medians[T: (np.uint8, np.uint16)](pixels: NDArray[T], rows: Sampling, columns: Sampling) -> NDArray[T]:
     """Of three profiles, and then of three columns. Of two readings it takes the higher; one is too few.
 
     A missing pixel is 0, so taking 1 away wraps it round to the highest value, and adding 1 brings it back.

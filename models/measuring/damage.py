@@ -60,7 +60,7 @@ def _waves(size_mm: Field, trough_mm: float) -> list[slice]:
     jaws = np.append(0, np.cumsum(edges | (size_mm > trough_mm)))
     starts, stops = runs(size_mm > PLAIN_MM)
     waves = (stops - starts < _WAVE_ROWS) & (jaws[starts] == jaws[stops])
-    return list(map(slice, starts[waves], stops[waves]))
+    return list(map(slice, starts[waves], stops[waves], strict=True))
 
 
 @lru_cache(maxsize=8)

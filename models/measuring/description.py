@@ -1,5 +1,6 @@
 """What `coregate decode` says of a scan."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -17,7 +18,7 @@ Size = tuple[float, float]  # in the direction of travel, and across it
 def facts(scan: Scan) -> dict[str, Any]:
     """Heights and intensity are None where no pixel was seen."""
     seen, geometry, surveyed = ~scan.missing, scan.geometry, survey(scan)
-    heights_mm = [None] * 3
+    heights_mm: Sequence[float | None] = [None] * 3
     if seen.any():
         heights_mm = (
             geometry.z0_mm + np.percentile(scan.counts[seen], [0, 50, 100]) * geometry.dz_mm

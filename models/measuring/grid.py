@@ -1,7 +1,7 @@
 """Small operations on grids, in NumPy alone. Rows run round the core, and columns along it."""
 
 from functools import reduce
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 Field = NDArray[np.floating[Any]]  # float32 wherever it is large
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
-T = TypeVar("T", bound=np.generic)
 
 # The median absolute value of a normal distribution is its standard deviation over this.
 SD_PER_MEDIAN = 1.4826
@@ -23,7 +22,7 @@ def quantile(values: Field, share: float = 0.5) -> float:
     return float(np.partition(values, rank, axis=None)[rank])
 
 
-def dilated(values: NDArray[T], rows: int, columns: int = 0) -> NDArray[T]:
+def dilated[T: np.generic](values: NDArray[T], rows: int, columns: int = 0) -> NDArray[T]:
     """The greatest value within so many rows and columns. No value may be negative."""
     grid = values.reshape(len(values), -1)
     width = grid.shape[1] + columns
@@ -49,7 +48,7 @@ def within(places: Indices, size: int) -> Indices:
     return np.minimum(np.maximum(places, 0), size - 1)
 
 
-def median_of_three(a: NDArray[T], b: NDArray[T], c: NDArray[T]) -> NDArray[T]:
+def median_of_three[T: np.number](a: NDArray[T], b: NDArray[T], c: NDArray[T]) -> NDArray[T]:
     median: NDArray[T] = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
     return median
 
@@ -63,11 +62,11 @@ def pooled(values: Field, size: int, combine: np.ufunc) -> Field:
 
 def row_sums(values: Field | Mask) -> Field:
     """As a product, since NumPy is slow to sum many short rows."""
-    return _as_float(values) @ np.ones(values.shape[1], np.float32)
+    return np.asarray(_as_float(values) @ np.ones(values.shape[1], np.float32))
 
 
 def column_sums(values: Field | Mask) -> Field:
-    return np.ones(len(values), np.float32) @ _as_float(values)
+    return np.asarray(np.ones(len(values), np.float32) @ _as_float(values))
 
 
 def _as_float(values: Field | Mask) -> Field:
@@ -88,4 +87,4 @@ def runs(flags: Mask) -> tuple[Indices, Indices]:
 
 def longest_run(flags: Mask) -> range:
     starts, stops = runs(flags)
-    return max(map(range, starts.tolist(), stops.tolist()), key=len, default=range(0))
+    return max(map(range, starts.tolist(), stops.tolist(), strict=True), key=len, default=range(0))

@@ -44,4 +44,4 @@ def stray_cells(scan: Scan, cells: Cells, relief_mm: Field) -> tuple[Indices, In
 
 
 def _stands_out(before_mm: Field, own_mm: Field, after_mm: Field) -> Mask:
-    return np.abs(own_mm - median_of_three(before_mm, own_mm, after_mm)) > _STANDS_OUT_MM
+    return np.asarray(np.abs(own_mm - median_of_three(before_mm, own_mm, after_mm)) > _STANDS_OUT_MM)

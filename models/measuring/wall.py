@@ -90,4 +90,4 @@ def _levels(heights_mm: Field, cells: Cells, quiet: Field) -> Field:
     weights, by_column = robust_weights(residual_mm, _LEVEL_BAND_MM) * presence, quiet + _LEVEL_LEAST_WEIGHT
     level_mm += (weights * residual_mm) @ by_column / (weights @ by_column + 1e-30)
     taken = np.flatnonzero(cells.taken)
-    return np.interp(np.arange(len(level_mm)), taken, level_mm[taken]).astype(np.float32)
+    return np.asarray(np.interp(np.arange(len(level_mm)), taken, level_mm[taken]), np.float32)

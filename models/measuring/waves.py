@@ -25,7 +25,7 @@ def track_columns(relief_mm: Field) -> Mask:
     sample_mm = relief_mm[::3].clip(-1, 1)
     sunk, raised = column_sums(sample_mm < -PLAIN_MM), column_sums(sample_mm > PLAIN_MM)
     dented = sunk > _SUNK_PER_RAISED * raised + _LEAST_DENT_ROWS
-    edged = _with_sides(edges > max(_TRACK_SHARE * edges.max(), _LEAST_EDGES), bends_mm)
+    edged = _with_sides(edges > max(_TRACK_SHARE * float(edges.max()), _LEAST_EDGES), bends_mm)
     return edged | dilated(_with_sides(dented, sample_mm), 1)
 
 

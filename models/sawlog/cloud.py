@@ -45,7 +45,7 @@ def _read_points(path: Path) -> Floats:
         return read_text_points(path)
     try:
         points = READERS[suffix](path)
-    except (PermissionError, UserError):
+    except PermissionError, UserError:
         raise
     except Exception as error:  # the libraries have no one error for a damaged file
         kind = suffix[1:].upper()

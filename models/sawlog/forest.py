@@ -76,4 +76,4 @@ class Forest:
             at = nodes[moving]
             above = narrow[moving // trees, splits_on[at]] > thresholds[at]
             nodes[moving] = children[at, above.view(np.uint8)]
-        return nodes.reshape(-1, trees)
+        return np.asarray(nodes.reshape(-1, trees))

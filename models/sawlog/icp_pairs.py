@@ -38,7 +38,7 @@ def all_pairs(scans: Sequence[Path], announce: Callable[[int, float], None]) -> 
 
 def _seconds_per_pair(scans: Sequence[Path], matrix: Floats) -> float:
     """Times a few pairs, chosen at random, and enters their results."""
-    chain = np.random.default_rng(0).permutation(len(scans))[: _TIMED_PAIRS + 1]
+    chain = np.random.default_rng(0).permutation(len(scans))[: _TIMED_PAIRS + 1].tolist()
     surfaces = {log: Surface(read_cloud(scans[log]).points) for log in chain}
     start = time.perf_counter()
     for source, target in pairwise(chain):

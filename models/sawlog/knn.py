@@ -41,7 +41,7 @@ class Neighbours:
     def from_matrix(cls, matrix: Floats) -> Self:
         return cls.find(matrix.__getitem__, *matrix.shape)
 
-    def among(self, queries: Indices, known: Indices) -> "Neighbours":
+    def among(self, queries: Indices, known: Indices) -> Neighbours:
         """Of logs ranked against themselves: those of `queries`, as if only the logs `known` were known."""
         kept = min(max(K_CHOICES), len(known))
         is_known = np.isin(self.logs[queries], known)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +13,6 @@ from models.parallel import parallel_map
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Tell = Callable[[str], None]  # gives the user a sentence about their input, at once
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 SUFFIXES = (".xyz", ".csv", ".txt", ".asc", ".pts", ".npy", ".ply", ".pcd", ".las", ".laz")
 BASKETS_NAME = "baskets.csv"
@@ -59,7 +56,9 @@ def _is_scan(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES and not path.is_dir()
 
 
-def map_scans(work: Callable[[Item], Result], scans: Sequence[Item], description: str) -> Iterator[Result]:
+def map_scans[Item, Result](
+    work: Callable[[Item], Result], scans: Sequence[Item], description: str
+) -> Iterator[Result]:
     """Parsing text holds the interpreter's lock, so a large batch repays the start of processes."""
     many = len(scans) > _SCANS_WORTH_PROCESSES
     return parallel_map(work, scans, description, prefer="processes" if many else "threads")

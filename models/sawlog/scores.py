@@ -20,7 +20,7 @@ def prediction_production(predicted: Floats, real: Floats) -> float:
     products = ((predicted > 0) | (real > 0)).sum(axis=1)
     prediction = np.minimum(1, predicted / np.maximum(real, _EPSILON)).sum(axis=1)
     production = np.minimum(1, real / np.maximum(predicted, _EPSILON)).sum(axis=1)
-    return _mean_share(prediction * production, products**2)
+    return _mean_share(prediction * production, np.square(products, dtype=np.float64))
 
 
 def basket_f1(predicted: Floats, real: Floats) -> float:

@@ -82,7 +82,7 @@ class Stem:
         degree = int(np.clip(len(sample) // _POINTS_PER_DEGREE, *_DEGREES))
         cylinder = np.zeros((5, degree + 1))
         cylinder[0, 0] = np.median(np.abs(across))
-        span = tuple(np.quantile(along, [_STRAY_SHARE, 1 - _STRAY_SHARE]))
+        span = float(np.quantile(along, _STRAY_SHARE)), float(np.quantile(along, 1 - _STRAY_SHARE))
         stem, tolerance = cls(span, span, cylinder)._fitted_to(along, across)
         stem = replace(stem, ends=stem._ends(*_in_frame(points, origin, axes), tolerance))
         radii = stem.at(np.linspace(*stem.ends)).radii

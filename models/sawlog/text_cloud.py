@@ -115,4 +115,4 @@ def _is_a_counter(values: Floats) -> bool:
 def _has_thousands_marks(sizes: Floats) -> bool:
     """Misread so, a column has whole numbers up to 999, and fractions only among its small ones."""
     fractions = sizes[sizes != np.floor(sizes)]
-    return len(fractions) > 0 and 1 < fractions.min() <= fractions.max() < 30 and 500 < sizes.max() < 1000
+    return bool(len(fractions) and 1 < fractions.min() <= fractions.max() < 30 and 500 < sizes.max() < 1000)

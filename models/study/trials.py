@@ -57,7 +57,7 @@ class Confusion:
     tn: int
 
     @classmethod
-    def of(cls, good: Flags, approved: Flags) -> "Confusion":
+    def of(cls, good: Flags, approved: Flags) -> Confusion:
         cells = good & approved, ~good & approved, good & ~approved, ~good & ~approved
         return cls(*(int(cell.sum()) for cell in cells))
 

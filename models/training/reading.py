@@ -44,7 +44,7 @@ class _MeasuredScan:
     digest: str
     simulated: bool
 
-    def with_sample(self, **changes: Any) -> "_MeasuredScan":
+    def with_sample(self, **changes: Any) -> _MeasuredScan:
         return replace(self, sample=replace(self.sample, **changes))
 
 

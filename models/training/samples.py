@@ -35,7 +35,7 @@ class Sample:
         return self.twin or self.core
 
     @classmethod
-    def of(cls, scan: Scan, core: str, good: bool | None) -> "Sample":
+    def of(cls, scan: Scan, core: str, good: bool | None) -> Sample:
         return cls(core, good, survey(scan).measures, column_sd_mm(scan))
 
 
@@ -58,10 +58,10 @@ class Samples:
             self._columns[name] = np.array([row.measures.get(name, math.nan) for row in self.rows])
         return self._columns[name]
 
-    def where(self, chosen: Flags) -> "Samples":
+    def where(self, chosen: Flags) -> Samples:
         return Samples(list(compress(self.rows, chosen)))
 
-    def without_copies(self) -> "Samples":
+    def without_copies(self) -> Samples:
         return Samples([row for row in self.rows if not row.copied])
 
     @cached_property

@@ -155,7 +155,7 @@ def test_a_mark_too_small_to_tell_from_a_wave_gives_its_volume_and_the_limit():
     judgement = judge().judge(core_scan(0.4, 0, length_mm=10))
     assert judgement.reason is Reason.NO_MARKS
     value, limit = judgement.breach.value, judgement.breach.limit
-    assert f"Volume of all pits {value:.1f} mm³, and the lower limit is {limit:.1f} mm³" in judgement.detail
+    assert f"Volume of all pits {value:.1f} mm³, and the lower limit is {limit:.0f} mm³" in judgement.detail
 
 
 def test_a_pit_that_leaves_the_range_is_refused_also_with_no_bundle():

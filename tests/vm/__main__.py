@@ -1,6 +1,6 @@
 """`python -m tests.vm FOLDER [12|13]`: the installer, units and udev rule on real systemd, under qemu.
 
-Needs root, debootstrap, mtools and qemu-system-x86. FOLDER keeps each Debian from one run to the next.
+Needs root, micromamba, debootstrap, mtools and qemu-system-x86. FOLDER keeps each Debian for the next run.
 """
 
 import os

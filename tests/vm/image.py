@@ -1,4 +1,4 @@
-"""The guest's root folder: Debian, and the releases to install, built by that Debian's Python."""
+"""The guest's root folder: Debian, and the releases to install, each built by the Python that it needs."""
 
 import os
 import shutil
@@ -14,6 +14,7 @@ RELEASE_1 = "4e81c65"
 SUITES = {"12": "bookworm", "13": "trixie"}
 # The ordinary kernel: Debian's cloud kernel has no USB.
 PACKAGES = "systemd,systemd-sysv,udev,dbus,python3,python3-venv,initramfs-tools,linux-image-amd64"
+PYTHON_HOME = "opt/python3.14"
 BROKER = "mosquitto", "mosquitto-clients"
 BUILD = "import install, pathlib, sys; install.build_release(*map(pathlib.Path, sys.argv[1:]))"
 
@@ -21,7 +22,7 @@ BUILD = "import install, pathlib, sys; install.build_release(*map(pathlib.Path, 
 def in_root(root, *command):
     """At the host's speed. An emulated processor takes many minutes over one `pip install`."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
-    environment["PATH"] = "/usr/sbin:/usr/bin"
+    environment["PATH"] = "/usr/local/bin:/usr/sbin:/usr/bin"
     subprocess.run(["chroot", root, *command], check=True, env=environment, stdout=subprocess.DEVNULL)
 
 
@@ -38,6 +39,10 @@ def build_root(root, debian):
     if not (root / "usr/sbin/mosquitto").exists():
         in_root(root, "apt-get", "update")
         in_root(root, "apt-get", "install", "--yes", "--no-install-recommends", *BROKER)
+    if not (root / PYTHON_HOME).exists():
+        prefixes = "--prefix", root / PYTHON_HOME, "--relocate-prefix", f"/{PYTHON_HOME}"
+        host("micromamba", "create", "--yes", *prefixes, "--channel", "conda-forge", "python=3.14")
+        in_root(root, "ln", "-s", f"/{PYTHON_HOME}/bin/python3.14", "/usr/local/bin/")
     (root / "etc/hosts").write_text("127.0.0.1 localhost\n")
     if not (root / "srv/old/built/bin/coregate").exists():
         _build(root, "old", RELEASE_1)

@@ -50,7 +50,7 @@ def unseal(data: bytes) -> tuple[Request, str]:
                 "The request was made by a newer coregate than the station's. Upgrade the station."
             )
         return Request.model_validate(fields), signer
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except ValueError, LookupError, TypeError, RecursionError:
         raise UserError("The request is damaged, altered or unsigned. Prepare the stick again.") from None
 
 

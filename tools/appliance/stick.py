@@ -24,7 +24,7 @@ class Stick:
     requests: tuple[Path, ...]
 
     @classmethod
-    def at(cls, folder: Path) -> "Stick":
+    def at(cls, folder: Path) -> Stick:
         if not folder.is_dir():
             raise UserError(f"{folder} is not a folder. Name the one at which the stick is mounted.")
         with os.scandir(folder) as entries:

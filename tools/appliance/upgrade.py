@@ -31,7 +31,7 @@ class DataUpgrade:
     signers: frozenset[str]
 
     @classmethod
-    def plan(cls, settings: Settings, new_bundles: Mapping[int, Bundle]) -> "DataUpgrade":
+    def plan(cls, settings: Settings, new_bundles: Mapping[int, Bundle]) -> DataUpgrade:
         data_dir = settings.station.data_dir
         store = BundleStore(data_dir)
         with as_owner_of(data_dir):

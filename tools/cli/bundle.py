@@ -120,7 +120,7 @@ def list_bundles(as_json: Json = False, config: Config = SYSTEM_CONFIG) -> None:
         print(listing_text(store, policy))
 
 
-def _station(config: Path) -> tuple["BundleStore", "Policy"]:
+def _station(config: Path) -> tuple[BundleStore, Policy]:
     from edge.bundles.store import BundleStore
     from edge.station.settings import load_settings
 

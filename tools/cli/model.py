@@ -185,7 +185,7 @@ def classify(
     raise typer.Exit(1 if tally["unjudged"] else 0)
 
 
-def _signing_key() -> "Ed25519PrivateKey":
+def _signing_key() -> Ed25519PrivateKey:
     from models.bundle.signing import key_path, signing_key
 
     if not key_path().exists():

@@ -95,7 +95,7 @@ def status(config: Config = SYSTEM_CONFIG, as_json: Json = False) -> None:
     raise typer.Exit(0 if found.running else 1)
 
 
-def _status_lines(found: "Status", settings: "Settings") -> Iterator[str]:
+def _status_lines(found: Status, settings: Settings) -> Iterator[str]:
     from edge.review.banner import GATHERING, banner
 
     gathering = banner(found, settings).word == GATHERING  # the registers and --json call that a fault

@@ -59,7 +59,7 @@ class Mill:
         """No core lies within the gap. Where the classes overlap, a core may get either label."""
         return self._wear(truth, -self.gap / 2) <= 1 if good else self._wear(truth, self.gap / 2) > 1
 
-    def with_diameter(self, diameter_mm: float) -> "Mill":
+    def with_diameter(self, diameter_mm: float) -> Mill:
         """The sensor's job is set to match, so that an image holds as many turns as before."""
         profiles = round(self.rig.geometry.profiles * diameter_mm / self.board.diameter_mm)
         rig = replace(self.rig, geometry=replace(self.rig.geometry, profiles=profiles))

@@ -37,7 +37,8 @@ def measure(relief_mm: Field) -> Truth:
 def _under_the_tip(relief_mm: Field) -> Field:
     """The tip rests on the highest point beneath it."""
     for _ in range(_TIP_PIXELS - 1):
-        relief_mm = np.maximum(relief_mm, np.roll(relief_mm, 1, axis=0))
+        before_mm: Field = np.roll(relief_mm, 1, axis=0)
+        relief_mm = np.maximum(relief_mm, before_mm)
         relief_mm = np.maximum(relief_mm[:, 1:], relief_mm[:, :-1])
     return relief_mm
 

@@ -40,7 +40,7 @@ class Timers:
     settle_ms: int = 65_000  # folder mode: late_scan_s + hold_s
 
     @classmethod
-    def for_capture(cls, scan_timeout_s: float, late_scan_s: float, hold_s: float = 0.0) -> "Timers":
+    def for_capture(cls, scan_timeout_s: float, late_scan_s: float, hold_s: float = 0.0) -> Timers:
         """Deadlines that leave a station with these settings some seconds to spare."""
         settle_ms = round(1000 * (late_scan_s + hold_s))
         return cls(

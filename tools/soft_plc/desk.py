@@ -58,7 +58,7 @@ class Desk:
             on_cycle=self._narrate,
         )
 
-    def lines(self) -> Generator[str, None, None]:
+    def lines(self) -> Generator[str]:
         with self._plc:
             yield f"Soft PLC at {self._plc.url}, in {self._capture.mode} mode. Ctrl-C stops it."
             threading.Thread(target=self._work, name="cores", daemon=True).start()

@@ -106,7 +106,7 @@ class NodeServer:
         await server.get_node(node_id).set_writable()
         server.set_attribute_value_setter(node_id, self._take_write)
         await server.start()
-        assert server.bserver
+        assert server.bserver and server.bserver.port
         self.target = replace(target, address=replace(target.address, port=server.bserver.port))
         return server
 
@@ -127,7 +127,9 @@ async def _add_array(server: Server, name: str, words: Callable[[], list[int]]) 
         return ua.DataValue(ua.Variant(words(), ua.VariantType.UInt16))
 
     browse_name = ua.QualifiedName(str(node_id.Identifier), node_id.NamespaceIndex)
-    await server.nodes.objects.add_variable(node_id, browse_name, now().Value)
+    await server.nodes.objects.add_variable_with_id(
+        node_id, browse_name, ua.Variant(words(), ua.VariantType.UInt16)
+    )
     server.set_attribute_value_callback(node_id, now)
     return node_id
 

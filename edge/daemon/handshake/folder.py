@@ -94,7 +94,7 @@ class FolderMode:
         )
         return state, [Answer(result, result_id, 0, self.plc, file)]
 
-    def _lapsed(self) -> "FolderMode":
+    def _lapsed(self) -> FolderMode:
         return replace(self, result=self.result and self.result.lapsed(), stands_until=math.inf)
 
     def _abandon(self, why: Refusal) -> Step:

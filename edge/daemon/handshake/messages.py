@@ -17,7 +17,7 @@ class Result:
     fresh: bool = False  # of a whole scan, never seen before
 
     @classmethod
-    def of(cls, judgement: Judgement, live: bool, same_surface: SameSurface = SameSurface.UNSURE) -> "Result":
+    def of(cls, judgement: Judgement, live: bool, same_surface: SameSurface = SameSurface.UNSURE) -> Result:
         """Of a fresh scan."""
         if judgement.approved:
             verdict = Verdict.APPROVE if live else Verdict.SHADOW_APPROVE
@@ -30,16 +30,16 @@ class Result:
         return cls(judgement, verdict, same_surface, fresh=True)
 
     @classmethod
-    def refused(cls, why: Refusal) -> "Result":
+    def refused(cls, why: Refusal) -> Result:
         return cls(Judgement.refused(why))
 
-    def overruled(self, why: Refusal) -> "Result":
+    def overruled(self, why: Refusal) -> Result:
         """Verdict 2, with the measures kept on record. A broken or repeated file keeps its own reason."""
         if not self.fresh:
             return self
         return Result(replace(self.judgement, reason=why.reason, detail=why.detail, breach=None))
 
-    def lapsed(self) -> "Result":
+    def lapsed(self) -> Result:
         return replace(self, verdict=Verdict.NONE, same_surface=SameSurface.NONE)
 
     def written_into(self, block: StationBlock, result_id: int, token: int = 0) -> StationBlock:

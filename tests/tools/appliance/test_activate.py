@@ -2,6 +2,7 @@
 
 import itertools
 import shutil
+import sys
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -213,3 +214,19 @@ def test_a_failed_upgrade_hands_back_the_journal_and_the_bundles_as_release_1_re
     with pytest.raises(UserError, match="is starting"):
         machine.install("b", migrate_and_hang, **new_bundles(machine, released))
     assert (machine.running, stored()) == ("a", before)
+
+
+def test_the_installer_finds_the_projects_python_behind_a_script(tmp_path, monkeypatch):
+    version = (install.HERE.parent / ".python-version").read_text().strip()
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(install.InstallError, match=f"python{version} is not on the PATH"):
+        install.find_python()
+    (script := tmp_path / f"python{version}").write_text(f'#!/bin/sh\nexec {sys.executable} "$@"\n')
+    script.chmod(0o755)
+    assert install.find_python() == Path(sys.executable).resolve()
+
+
+def test_the_installer_refuses_a_python_that_the_units_hide():
+    install.check_visible(Path("/opt/python3.14/bin/python3.14"))
+    with pytest.raises(install.InstallError, match="may not read /home/"):
+        install.check_visible(Path("/home/mill/.local/bin/python3.14"))

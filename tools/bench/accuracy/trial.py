@@ -28,11 +28,11 @@ class Tally:
     good_kept: int = 0
 
     @classmethod
-    def of(cls, approved: Flags, good: Flags, bad: Flags) -> "Tally":
+    def of(cls, approved: Flags, good: Flags, bad: Flags) -> Tally:
         return cls(*(int(flags.sum()) for flags in (bad, approved & bad, good, approved & good)))
 
     @classmethod
-    def total(cls, tallies: Iterable["Tally"]) -> "Tally":
+    def total(cls, tallies: Iterable[Tally]) -> Tally:
         return cls(*map(sum, zip(*map(astuple, tallies), strict=True)))
 
     @property
@@ -58,7 +58,7 @@ class Trial:
     fresh: Scanned
 
     @classmethod
-    def of_folders(cls, scanner: Scanner, training: Path, fresh: Path) -> "Trial":
+    def of_folders(cls, scanner: Scanner, training: Path, fresh: Path) -> Trial:
         scanned = scanner.folder(fresh)
         gap = not (abs(scanned.truth["wear"] - 1) < _LEAST_GAP).any()
         return cls("/".join(fresh.parts[-2:]), gap, scanner.folder(training), scanned)

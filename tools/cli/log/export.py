@@ -80,7 +80,7 @@ def export(
         text.print_bytes(piece.data for piece in pieces)
 
 
-def _write_labelled(data_dir: Path, folder: Path, selection: "Selection") -> None:
+def _write_labelled(data_dir: Path, folder: Path, selection: Selection) -> None:
     from edge.labels.export import export_dataset
 
     done = export_dataset(data_dir, folder, selection)
@@ -96,7 +96,7 @@ def _write_labelled(data_dir: Path, folder: Path, selection: "Selection") -> Non
         print(f"These are of recipe {done.recipe}. Use --recipe for the labels of recipe {others}.")
 
 
-def _write_gathered(data_dir: Path, folder: Path, selection: "Selection") -> None:
+def _write_gathered(data_dir: Path, folder: Path, selection: Selection) -> None:
     from edge.labels.gathered import export_gathered
 
     done = export_gathered(data_dir, folder, selection)
@@ -120,7 +120,7 @@ def _write_gathered(data_dir: Path, folder: Path, selection: "Selection") -> Non
         )
 
 
-def _print_removed_and_left_out(copied: "Copied") -> None:
+def _print_removed_and_left_out(copied: Copied) -> None:
     if copied.removed:
         print(f"Removed {copied.removed} scans that an earlier export had put there.")
     if copied.pruned:

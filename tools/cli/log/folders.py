@@ -15,7 +15,7 @@ def data_dir_of(config: Path) -> Path:
     return load_settings(config).station.data_dir
 
 
-def check_outside_station(path: Path, settings: "Settings") -> None:
+def check_outside_station(path: Path, settings: Settings) -> None:
     """The daemon would take a PNG in its inbox for a scan, and one in its archive is evidence."""
     from edge.archive.store import Archive
 

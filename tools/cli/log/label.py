@@ -98,7 +98,7 @@ def queue(
         _print_progress(station, recipes, only_these=False)
 
 
-def _from_table(station: "StationTable", path: Path, selection: "Selection") -> list["Opinion"]:
+def _from_table(station: StationTable, path: Path, selection: Selection) -> list[Opinion]:
     from edge.archive.store import Archive
     from edge.history.reader import open_journal
     from edge.labels.sheet import read_sheet
@@ -116,7 +116,7 @@ def _from_table(station: "StationTable", path: Path, selection: "Selection") -> 
     return sheet.opinions
 
 
-def _give(station: "StationTable", opinions: list["Opinion"]) -> None:
+def _give(station: StationTable, opinions: list[Opinion]) -> None:
     from edge.labels.cores import conflicts
     from edge.labels.labelling import Labeller
     from edge.station.ownership import as_owner_of
@@ -136,7 +136,7 @@ def _give(station: "StationTable", opinions: list["Opinion"]) -> None:
     _print_progress(station, {given.recipe for given in labels})
 
 
-def _print_progress(station: "StationTable", recipes: set[int], only_these: bool = True) -> None:
+def _print_progress(station: StationTable, recipes: set[int], only_these: bool = True) -> None:
     from edge.labels.progress import station_progress
 
     for each in station_progress(station.data_dir, station.policy, recipes):

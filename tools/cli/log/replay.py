@@ -45,7 +45,7 @@ def replay(
     (text.note if as_json else print)(_conclusion(result))
 
 
-def _conclusion(result: "Replay") -> str:
+def _conclusion(result: Replay) -> str:
     approvals = sum(scan.now.approved for scan in result.changes)
     limits = " and ".join(result.changed_limits)
     lines = [f"Against the bundle in use, the written limit changes: {limits}."] * bool(limits)

@@ -113,7 +113,7 @@ def inspection(
     yield from _section("Timings", facts.timings(row).items())
 
 
-def replayed(scans: Sequence["Replayed"]) -> Iterator[str]:
+def replayed(scans: Sequence[Replayed]) -> Iterator[str]:
     rows: list[Sequence[object]] = [("No.", "Time", "Core", "Was", "Would be", "Label", "Why")]
     for scan in scans:
         row, label = scan.row, scan.label.word if scan.label else ""
@@ -127,7 +127,7 @@ def _scored(verdict: str, score: float | None) -> str:
     return verdict if score is None else f"{verdict} {score:.3f}"
 
 
-def queue(offered: Sequence["Suggestion"]) -> Iterator[str]:
+def queue(offered: Sequence[Suggestion]) -> Iterator[str]:
     rows = [
         (s.row.id, local(s.row.at), s.row.headline, s.row.core_id or "", s.row.position or "", s.why)
         for s in offered
@@ -135,7 +135,7 @@ def queue(offered: Sequence["Suggestion"]) -> Iterator[str]:
     return table([("No.", "Time", "Verdict", "Core", "End", "Why this one"), *rows], "><<>><")
 
 
-def summary(figures: "Summary", worth: "Savings") -> Iterator[str]:
+def summary(figures: Summary, worth: Savings) -> Iterator[str]:
     fates = figures.whole.tally.fates
     top = max(period.tally.discard_rate or 0 for period in figures.periods) or 1
     heading = "Cores", *(fate.words for fate in fates), "Faults", "Out of service", "Discard rate"
@@ -153,7 +153,7 @@ def summary(figures: "Summary", worth: "Savings") -> Iterator[str]:
     yield from _section("Faults", _counted(figures.faults), "><<")
 
 
-def _period_cells(period: "Period", fates: Sequence[Fate]) -> list[str]:
+def _period_cells(period: Period, fates: Sequence[Fate]) -> list[str]:
     tally = period.tally
     return [
         *(f"{number:,}" for number in (tally.cores, *(tally.count(fate).number for fate in fates))),
@@ -163,7 +163,7 @@ def _period_cells(period: "Period", fates: Sequence[Fate]) -> list[str]:
     ]
 
 
-def _counted(counts: Mapping[str, "Count"]) -> list[tuple[str, ...]]:
+def _counted(counts: Mapping[str, Count]) -> list[tuple[str, ...]]:
     return [(f"{count.number:,}", key, cause_text(key)) for key, count in counts.items()]
 
 
