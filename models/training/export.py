@@ -1,13 +1,18 @@
 """From scikit-learn to ONNX, with proof that nothing changed on the way."""
 
+import warnings
+
 import numpy as np
-from skl2onnx import to_onnx
 from sklearn.neighbors import KNeighborsClassifier
 
 from firmware_bridge.errors import UserError
 from models.judging.scorer import Scorer
 from models.training.classifiers import Classifier
 from models.training.samples import Samples, Values
+
+# skl2onnx 1.21 imports a module of which scikit-learn 1.10 warns, and no user can do anything about that.
+with warnings.catch_warnings(action="ignore", category=UserWarning):
+    from skl2onnx import to_onnx
 
 _TOLERANCE = 1e-3
 

@@ -111,3 +111,8 @@ def test_settings_that_were_narrowly_missed_are_pointed_out(there, given, tmp_pa
 def test_init_points_out_a_base_that_looks_like_a_register_number(tmp_path):
     assert "set plc.base = 100 " in coregate("init", tmp_path / "a", "--base", 40101).stdout
     assert "counts from 0" not in coregate("init", tmp_path / "b", "--base", 100).stdout
+
+
+def test_training_loads_with_no_warning_from_a_library():
+    loaded = subprocess.run([sys.executable, "-c", "import models.training.trainer"], capture_output=True)
+    assert (loaded.returncode, loaded.stderr) == (0, b"")
