@@ -1,4 +1,4 @@
-"""False reflections that are large enough to fill a cell or two."""
+"""False reflections that are large enough to fill a few cells."""
 
 import numpy as np
 
@@ -6,42 +6,51 @@ from firmware_bridge.scan import Scan
 from models.measuring.cells import Cells
 from models.measuring.grid import Field, Indices, Mask, median_of_three
 
-_STANDS_OUT_MM = 0.5
-# The camera looks in at an angle, so it cannot see the board both fall and rise this far in a pixel.
-_CLIFF_MM = 0.9
-_REACH, _PIXELS = 2, 5  # how far the board is looked for: in cells, and then in pixels
-# The steps, in rows and in columns, to each cell that lies at that reach.
-_RING = np.argwhere(np.pad(np.zeros((3, 3)), 1, constant_values=1)).T[..., None] - _REACH
+_STANDS_OUT_MM, _ROWS, _COLUMNS = 0.5, 3, 4  # from the board that lies so many cells away
+# Board has slopes, so it shows every height between a pit's floor and its rim. No band this wide is empty.
+_GAP_MM = 0.6
+_LARGEST_MM2 = 6.0
+_WINDOW_PIXELS = 9  # to either side
 
 
 def stray_cells(scan: Scan, cells: Cells, relief_mm: Field) -> tuple[Indices, Indices]:
-    """Each stands out from the board on all four sides, and is cut off from it by cliffs.
+    """Each shows one of a few pixels that float above or below all the board round them.
 
     The point of a jaw's tooth stands out too, but it has slopes that lead down to it.
     """
+    rows, columns, rising = _standing_out(relief_mm)
+    for reach in 1, _WINDOW_PIXELS:  # the cell's own columns are quick to look at, and clear most
+        floats = _floats(scan, cells, rows, columns, rising, reach)
+        rows, columns, rising = rows[floats], columns[floats], rising[floats]
+    return rows, columns
+
+
+def _floats(scan: Scan, cells: Cells, rows: Indices, columns: Indices, rising: Mask, reach: int) -> Mask:
+    """By cell: whether it lies beyond a gap in the heights round it, with few other pixels."""
+    (profiles, pixels), dz_mm = scan.counts.shape, scan.geometry.dz_mm
+    down = cells.rows.pixels(rows, _WINDOW_PIXELS, profiles).T[:, :, None]
+    across = cells.columns.pixels(columns, reach, pixels).T[:, None]
+    windows = scan.counts.take(down * pixels + across)
+    windows[:, 1:] *= down[:, 1:] > down[:, :-1]  # past the scan's ends, its last profile comes again
+    own = np.rint(cells.heights_mm[rows, columns] / dz_mm).astype(np.uint16)[:, None]
+    windows = windows.reshape(len(rows), down.shape[1] * across.shape[2])
+    # A negated count wraps round, so the lowest becomes the highest, and a missing pixel stays 0.
+    windows, own = (np.where(rising[:, None], each, -each) for each in (windows, own))
+    pixel_mm2 = cells.rows.gap * cells.rows.pixel_mm * cells.columns.gap * cells.columns.pixel_mm
+    furthest = np.sort(windows)[:, -round(_LARGEST_MM2 / pixel_mm2) - 1 :]
+    gaps = (np.diff(furthest) > _GAP_MM / dz_mm) & (furthest[:, :-1] > 0)
+    return np.asarray((gaps & (furthest[:, :-1] < own)).any(axis=1))
+
+
+def _standing_out(relief_mm: Field) -> tuple[Indices, Indices, Mask]:
+    """The cells that stand out on all four sides, and which of them do so upwards."""
     width = relief_mm.shape[1]
-    out = _stands_out(relief_mm[: -2 * _REACH], relief_mm[_REACH:-_REACH], relief_mm[2 * _REACH :])
-    rows, columns = np.divmod(np.flatnonzero(out) + _REACH * width, width)
-    alone = _stands_out(*(relief_mm[rows, (columns + step) % width] for step in (-_REACH, 0, _REACH)))
-    # A gouge that runs aslant stands out both ways too, but it goes on before and after.
-    ring = (rows - _REACH + _RING[0]).clip(0, len(out) - 1), (columns + _RING[1]) % width
-    before, after = np.split(out[ring], 2)
-    alone &= ~(before.any(axis=0) & after.any(axis=0))
-    rows, columns = rows[alone], columns[alone]
-
-    profiles, pixels = scan.counts.shape
-    down, across = cells.rows.pixels(rows, _PIXELS, profiles), cells.columns.pixels(columns, _PIXELS, pixels)
-    lines = np.array([scan.counts[down, across[_PIXELS]], scan.counts[down[_PIXELS], across]], np.int32)
-    seen = (lines[:, 1:] > 0) & (lines[:, :-1] > 0)
-    cliffs = seen & (np.abs(np.diff(lines, axis=1)) * scan.geometry.dz_mm > _CLIFF_MM)
-    round_the_core, along_it = cliffs.sum(axis=1)
-    # A deep, short gouge has cliffs at its sides and at one end too, but it goes on for more than one row.
-    one_row = _stands_out(*(relief_mm[rows + step, columns] for step in (-1, 0, 1)))
-    # A speck that stands up is never damage, so it needs no cliffs.
-    speck = one_row & ((round_the_core + along_it >= 2) | (relief_mm[rows, columns] > _CLIFF_MM))
-    stray = speck | (round_the_core >= 2)
-    return rows[stray], columns[stray]
+    out_mm = _beyond(np.roll(relief_mm, _ROWS, 0), relief_mm, np.roll(relief_mm, -_ROWS, 0))
+    rows, columns = np.divmod(np.flatnonzero(np.abs(out_mm) > _STANDS_OUT_MM), width)
+    along_mm = _beyond(*(relief_mm[rows, (columns + step) % width] for step in (-_COLUMNS, 0, _COLUMNS)))
+    alone = np.abs(along_mm) > _STANDS_OUT_MM
+    return rows[alone], columns[alone], along_mm[alone] > 0
 
 
-def _stands_out(before_mm: Field, own_mm: Field, after_mm: Field) -> Mask:
-    return np.asarray(np.abs(own_mm - median_of_three(before_mm, own_mm, after_mm)) > _STANDS_OUT_MM)
+def _beyond(before_mm: Field, own_mm: Field, after_mm: Field) -> Field:
+    return np.asarray(own_mm - median_of_three(before_mm, own_mm, after_mm))

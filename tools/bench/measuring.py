@@ -18,7 +18,7 @@ from models.parallel import with_progress
 from tools.bench.common import heading, row
 from tools.simulator import MILLS, Rig, draw_mill, make_core, scan_core
 
-_FIRST_DRAW = 5000  # the measuring was developed on earlier draws
+_FIRST_DRAW = 6000  # the measuring was developed on earlier draws
 _JAWS = "Lug", "Ribbed", "Narrow", "Wide and shallow", "Across the view"  # in the order of their draws
 _ALLOWED_MM = {"depth_mm": 0.1, "length_mm": 3.0}
 

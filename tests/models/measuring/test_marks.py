@@ -191,6 +191,17 @@ def test_stray_readings_and_scattered_drop_outs_are_ignored():
     assert_sizes(survey(scan).measures)
 
 
+@pytest.mark.parametrize("off_mm", [-7, -3, 6])
+@pytest.mark.parametrize("start_mm", [100, -24])
+def test_a_ragged_cluster_of_false_reflections_at_a_pits_edge_is_ignored(off_mm, start_mm):
+    relief_mm, rng = box(start_mm), np.random.default_rng(0)
+    row = round((start_mm + 24) / CORE_RIG.dy_mm)
+    relief_mm[row : row + 5, 90:98] += (rng.random((5, 8)) < 0.8) * rng.normal(off_mm, 0.3, (5, 8))
+    measures = measures_of(relief_mm)
+    assert_sizes(measures)
+    assert measures["ridge_mm"] == approx(2.5, abs=0.1)
+
+
 def test_the_point_of_a_tooth_is_no_stray_reading():
     from_point_mm = np.maximum(abs(WAY_MM % 5 - 2.5), abs(ALONG_MM % 5 - 2.5))
     teeth_mm = -1.6 * (1 - from_point_mm / 2).clip(0) * (WAY_MM < 30) * (abs(ALONG_MM) < 10)

@@ -10,7 +10,7 @@ from tools.bench.accuracy.trial import Trial
 from tools.simulator import draw_mill
 
 # Kept for reporting: 30 have a gap, and 5 have none. Develop on lower numbers.
-REPORTING_MILLS = list(range(5001, 5036))
+REPORTING_MILLS = list(range(6001, 6036))
 _TRAINING_CORES, _SCANS_OF_EACH = 40, 3
 _DEFAULT_PARTS = ["labels", "written", "strange"]
 
