@@ -64,8 +64,10 @@ def written(trials: Sequence[Trial]) -> Iterator[str]:
                 tallies[" and ".join(names), "refused"].append(Tally())
                 continue
             manifest = judge.bundle.manifest
-            good = all(manifest.gauge[name].share_of(limit) <= GOOD_GAUGE for name, limit in limits.items())
-            grade = "not fit" if not standing(manifest, _ON_A_DESK).live else "good" if good else "fit"
+            grade = "not fit"  # as it is with no repeat scans, and so no gauge
+            if standing(manifest, _ON_A_DESK).live:
+                worst = max(manifest.gauge[name].share_of(limit) for name, limit in limits.items())
+                grade = "good" if worst <= GOOD_GAUGE else "fit"
             wear = np.max([fresh.truth[name] / limit for name, limit in limits.items()], axis=0)
             judgements, key = judge_all(judge, fresh.samples), (" and ".join(names), grade)
             tallies[key].append(Tally.of(approvals(judgements), wear <= 0.88, wear > 1.02))
