@@ -10,7 +10,7 @@ _STANDS_OUT_MM, _ROWS, _COLUMNS = 0.5, 3, 4  # from the board that lies so many 
 # Board has slopes, so it shows every height between a pit's floor and its rim. No band this wide is empty.
 _GAP_MM = 0.6
 _LARGEST_MM2 = 6.0
-_WINDOW_PIXELS = 9  # to either side
+_WINDOW_PIXELS, _SHADOW_PIXELS = 9, 4  # to either side
 
 
 def stray_cells(scan: Scan, cells: Cells, relief_mm: Field) -> tuple[Indices, Indices]:
@@ -22,7 +22,15 @@ def stray_cells(scan: Scan, cells: Cells, relief_mm: Field) -> tuple[Indices, In
     for reach in 1, _WINDOW_PIXELS:  # the cell's own columns are quick to look at, and clear most
         floats = _floats(scan, cells, rows, columns, rising, reach)
         rows, columns, rising = rows[floats], columns[floats], rising[floats]
-    return rows, columns
+    stray = rising | ~_beside_a_shadow(scan, cells, rows, columns)
+    return rows[stray], columns[stray]
+
+
+def _beside_a_shadow(scan: Scan, cells: Cells, rows: Indices, columns: Indices) -> Mask:
+    """A small, deep pit hides its own slope and most of its floor, so the rest of it seems to float."""
+    profiles, pixels = scan.counts.shape
+    down, across = cells.rows.pixels(rows, _SHADOW_PIXELS, profiles), cells.columns.pixels(columns, 1, pixels)
+    return np.asarray((scan.counts[down[:, None], across] == 0).all(axis=1).any(axis=0))
 
 
 def _floats(scan: Scan, cells: Cells, rows: Indices, columns: Indices, rising: Mask, reach: int) -> Mask:

@@ -202,6 +202,15 @@ def test_a_ragged_cluster_of_false_reflections_at_a_pits_edge_is_ignored(off_mm,
     assert measures["ridge_mm"] == approx(2.5, abs=0.1)
 
 
+@pytest.mark.parametrize(("pit_mm", "width_mm", "slope_mm"), [(2.5, 4, 0.01), (3, 3, 0.01), (3, 4, 0.5)])
+def test_a_small_pit_that_lies_mostly_in_its_own_shadow_is_no_stray_reading(pit_mm, width_mm, slope_mm):
+    inside_mm = np.minimum(pit_mm / 2 - abs(WAY_MM - 12), width_mm / 2 - abs(ALONG_MM))
+    relief_mm = box(depth_mm=0.6, ridge_mm=1) - 2.5 * (inside_mm / slope_mm).clip(0, 1) + board()
+    scan, sight_mm = scanned(relief_mm), relief_mm + 1.43 * ROUND_MM
+    scan.counts[sight_mm < np.maximum.accumulate(sight_mm)] = 0
+    assert survey(scan).measures["depth_mm"] > 3
+
+
 def test_the_point_of_a_tooth_is_no_stray_reading():
     from_point_mm = np.maximum(abs(WAY_MM % 5 - 2.5), abs(ALONG_MM % 5 - 2.5))
     teeth_mm = -1.6 * (1 - from_point_mm / 2).clip(0) * (WAY_MM < 30) * (abs(ALONG_MM) < 10)
